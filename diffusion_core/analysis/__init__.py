@@ -1,0 +1,1 @@
+"""Studies that run many experiments: error budgets, sweeps, races, comparisons and tuning."""

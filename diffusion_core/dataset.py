@@ -1,0 +1,141 @@
+"""From data settings to a truth, a training set, and the units that the user sees."""
+
+import hashlib
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from diffusion_core.arrays import Array, single_threaded
+from diffusion_core.cache import cached
+from diffusion_core.errors import SettingError
+from diffusion_core.estimate import estimate_density
+from diffusion_core.mixture import Mixture
+from diffusion_core.noise import Stream, generator
+from diffusion_core.presets import PRESETS
+from diffusion_core.settings import DataSettings, Kind
+
+DATA_KINDS = {
+    **{name: Kind(preset.label, ("n_train",)) for name, preset in PRESETS.items()},
+    "mixture": Kind("Your mixture", ("weights", "means", "stds", "n_train")),
+    "points": Kind("Your points", ("points", "columns", "n_train")),
+}
+
+_BINS = {1: 120, 2: 50}  # along each axis, by dimension
+_MAX_HELD_OUT = 100_000
+_MAX_MODES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Arrays are in working units: a mixture's own, or standard units for points."""
+
+    key: str
+    truth: Mixture  # for points, an estimate
+    edges: tuple[Array, ...]  # histogram bins along each axis
+    centre: Array
+    scale: Array
+    pool: Array | None = None  # points that may be trained on
+    held_out: Array | None = None  # points that never are
+
+    @property
+    def dim(self) -> int:
+        return self.truth.dim
+
+    @property
+    def estimated(self) -> bool:
+        return self.pool is not None
+
+    @cached_property
+    def box(self) -> Array:
+        """(2, d): the corners of the histogram's range."""
+        return np.array([(axis[0], axis[-1]) for axis in self.edges]).T
+
+    @cached_property
+    def radius(self) -> float:
+        """The root-mean-square coordinate: what a noise level must drown."""
+        return math.sqrt(np.mean(self.truth.variance + self.truth.mean**2))
+
+    @cached_property
+    def finest(self) -> float:
+        """The width of the narrowest mode."""
+        return float(self.truth.stds.min())
+
+    def to_units(self, z: Array) -> Array:
+        return np.asarray(self.centre + self.scale * z)
+
+
+def load_dataset(data: DataSettings) -> Dataset:
+    return _load(replace(data, n_train=0, columns=()))
+
+
+@cached
+def training_set(dataset: Dataset, count: int, seed: int) -> Array:
+    if dataset.pool is not None:
+        return dataset.pool[:count]
+    return dataset.truth.sample(count, generator(Stream.DATA, seed)).astype(np.float32)
+
+
+@cached
+def _load(data: DataSettings) -> Dataset:
+    key = hashlib.sha256(repr(data.key).encode()).hexdigest()
+    if data.kind == "points":
+        if data.points is None:
+            raise SettingError("data.points", "is missing, and data of the kind points needs it")
+        return _from_points(key, data.points.values)
+    preset = PRESETS.get(data.kind)
+    truth = preset.mixture if preset else _custom_mixture(data)
+    box = truth.box(4.5)
+    if preset and preset.span:
+        box = np.array(preset.span)[:, None]
+    edges = tuple(np.linspace(low, high, _BINS[truth.dim] + 1) for low, high in box.T)
+    return Dataset(key, truth, edges, np.zeros(truth.dim), np.ones(truth.dim))
+
+
+def _custom_mixture(data: DataSettings) -> Mixture:
+    count = len(data.means)
+    for name, values in (("weights", data.weights), ("stds", data.stds)):
+        if len(values) not in (1, count):
+            problem = f"must have one value, or one for each of the {count} means"
+            raise SettingError(f"data.{name}", f"{problem}, not {len(values)}")
+    if np.size(data.stds[0]) > np.size(data.means[0]):
+        raise SettingError("data.stds", "must be single numbers, as the means are")
+    # A drawn curve has many components: neighbours in the list then share a mode.
+    modes = None if count <= _MAX_MODES else np.arange(count) * 8 // count
+    return Mixture.of(data.weights, data.means, data.stds, modes)
+
+
+def _from_points(key: str, values: Array) -> Dataset:
+    # The split is the same for every seed, so held-out points never reach any model.
+    shuffled = values[generator(Stream.DATA).permutation(len(values))]
+    centre, scale = _standard_units(shuffled[:_MAX_HELD_OUT], np.ptp(values, axis=0))
+    standard = ((shuffled - centre) / scale).astype(np.float32)
+    kept = int(np.clip(len(values) // 5, 1, _MAX_HELD_OUT))
+    bins = int(np.clip(2 * kept ** (1 / (1 + values.shape[1])), 6, _BINS[values.shape[1]]))
+    edges = tuple(
+        (_point_edges(column, bins) - shift) / unit
+        for column, shift, unit in zip(shuffled[:_MAX_HELD_OUT].T, centre, scale, strict=True)
+    )
+    with single_threaded():
+        truth = estimate_density(standard[kept:])
+    return Dataset(key, truth, edges, centre, scale, standard[kept:], standard[:kept])
+
+
+def _standard_units(values: Array, extent: Array) -> tuple[Array, Array]:
+    """Mean and std, held near the quartiles so that heavy tails do not squeeze the bulk."""
+    lower, upper = np.quantile(values, [0.25, 0.75], axis=0)
+    scale = np.minimum(values.std(0), np.where(upper > lower, 2 * (upper - lower), np.inf))
+    return np.clip(values.mean(0), lower, upper), np.maximum(scale, extent / 1000)
+
+
+def _point_edges(column: Array, bins: int) -> Array:
+    low, lower, upper, high = np.quantile(column, [0.002, 0.25, 0.75, 0.998])
+    if upper > lower:
+        low, high = max(low, lower - 6 * (upper - lower)), min(high, upper + 6 * (upper - lower))
+    margin = 0.12 * ((high - low) or np.ptp(column) or 1)
+    low, high = low - margin, high + margin
+    if (column == np.round(column)).all():  # edges between whole numbers, never on one
+        width = math.ceil((high - low) / bins)
+        return np.asarray(np.floor(low) - 0.5 + width * np.arange((high - low + 2) // width + 2))
+    return np.linspace(low, high, bins + 1)

@@ -1,0 +1,99 @@
+"""The driver: it sets up an experiment's start and steps, and hands them to a carrier."""
+
+import numpy as np
+
+from diffusion_core.arrays import Array, single_threaded
+from diffusion_core.cache import cached
+from diffusion_core.ddpm import marginal
+from diffusion_core.density import Density, carry_density
+from diffusion_core.experiment import Experiment
+from diffusion_core.lattice import Field
+from diffusion_core.mixture import Mixture
+from diffusion_core.models import Model, make_model
+from diffusion_core.noise import Stream, generator, normals
+from diffusion_core.particles import Particles, carry_particles
+from diffusion_core.samplers import SAMPLERS
+from diffusion_core.schedules import Level
+from diffusion_core.steps import Denoiser, Step, frame_numbers
+
+
+def sampler_steps(e: Experiment, denoiser: Denoiser) -> list[Step]:
+    return list(SAMPLERS[e.sampler.kind].steps(denoiser, e.levels, e.sampler))
+
+
+def start_gaussian(e: Experiment) -> Mixture:
+    return Mixture.of(1, np.zeros((1, e.dataset.dim)), e.noise_schedule.start_std(e.levels[0]))
+
+
+def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
+    """`true_start` begins at q(z_T) instead of the sampler's own start, on the same noise."""
+    rng = generator(Stream.SAMPLING, e.seed, e.sampler.seed)
+    other = generator(Stream.REFERENCE, e.seed, e.sampler.seed)
+    count, first = e.sampler.n_samples, e.levels[0]
+    z = normals(rng, (count, e.dataset.dim))
+    if true_start:
+        z = first.noise * z + first.signal * e.dataset.truth.sample(count, other)
+    elif e.sampler.start == "uniform":
+        z = other.uniform(*_uniform_box(e), z.shape)
+    else:
+        z *= e.noise_schedule.start_std(first)
+    with single_threaded():
+        return carry_particles(z.astype(np.float32, copy=False), _steps(e), rng, _bound(e))
+
+
+def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
+    """The noise-free counterpart of `draw_particles`, for 1D data."""
+    # A table wiggles from bin to bin, and the ideal model between training points.
+    nodes, points = {"table": (3072, 32_768), "ideal": (1024, 8192)}.get(e.model.kind, (640, 3072))
+    steps = _steps(e)
+    if e.sampler.start == "uniform" and not true_start:
+        positions = np.linspace(*_uniform_box(e)[:, 0], points)
+        weights = np.ones(points)
+    else:
+        law = marginal(e.dataset.truth, e.levels[0]) if true_start else start_gaussian(e)
+        positions = np.linspace(*law.box(6.5)[:, 0], points)
+        weights = law.density(positions[:, None])
+    start = Density(positions, weights / weights.sum())
+    with single_threaded():
+        return carry_density(start, steps, nodes, e.dataset.truth.box(6)[:, 0], _bound(e))
+
+
+class _Silent(Model):
+    def at(self, sigma: float, queries: int) -> Field:
+        return np.zeros_like
+
+
+@cached
+def model_calls(e: Experiment) -> int:
+    """Evaluations of D for each sample, counted in a dry run."""
+    denoiser, total = Denoiser(_Silent()), 0
+    for step in sampler_steps(e, denoiser):
+        before = denoiser.calls
+        step.move(np.zeros((1, e.dataset.dim)))
+        total += (denoiser.calls - before) * step.repeats
+    return total
+
+
+def frame_levels(e: Experiment) -> tuple[list[int], list[Level]]:
+    """For each recorded frame, the steps taken so far and the level that it is on."""
+    steps = sampler_steps(e, Denoiser(_Silent()))
+    numbers = frame_numbers(steps)
+    landed = np.searchsorted(np.cumsum([step.repeats for step in steps]), numbers[1:])
+    return numbers, [e.levels[0], *(steps[index].level for index in landed)]
+
+
+def _steps(e: Experiment) -> list[Step]:
+    chained = "steps_per_level" in SAMPLERS[e.sampler.kind].keys
+    reuse = e.sampler.steps_per_level * (len(e.levels) if e.sampler.plain else 1) if chained else 1
+    return sampler_steps(e, Denoiser(make_model(e), reuse))
+
+
+def _uniform_box(e: Experiment) -> Array:
+    first = e.levels[0]
+    return first.noise / first.sigma * e.dataset.truth.box(3)
+
+
+def _bound(e: Experiment) -> float:
+    """Far beyond anywhere that a stable chain goes."""
+    reach = np.abs(e.dataset.truth.box(6)).max() + e.noise_schedule.start_std(e.levels[0])
+    return 1000 * (1 + float(reach))

@@ -1,0 +1,221 @@
+"""An experiment: frozen, checked settings, with every default filled in."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from diffusion_core import defaults
+from diffusion_core.combinations import check_combination
+from diffusion_core.dataset import DATA_KINDS, Dataset, load_dataset
+from diffusion_core.declare import check, specs
+from diffusion_core.errors import SettingError
+from diffusion_core.models import MODELS
+from diffusion_core.placement import visited_levels
+from diffusion_core.points import Points
+from diffusion_core.samplers import SAMPLERS
+from diffusion_core.schedules import SCHEDULES, Level, Schedule, make_schedule
+from diffusion_core.settings import (
+    DataSettings,
+    Kind,
+    ModelSettings,
+    RunSettings,
+    SamplerSettings,
+    ScheduleSettings,
+)
+
+FORMAT = 1
+
+SECTIONS: dict[str, tuple[type, Mapping[str, Kind]]] = {
+    "data": (DataSettings, DATA_KINDS),
+    "schedule": (ScheduleSettings, SCHEDULES),
+    "model": (ModelSettings, MODELS),
+    "sampler": (SamplerSettings, SAMPLERS),
+}
+
+BOOK_SETTINGS: dict[str, Any] = {
+    "data": {"kind": "book", "n_train": 100_000},
+    "schedule": {"kind": "constant", "T": 100, "beta": 0.01511},
+    "model": {"kind": "table", "target": "previous", "bin_width": 0.01},
+    "sampler": {
+        "kind": "ddpm",
+        "sigma_rule": "fixed",
+        "sigma_t": 0.12288,
+        "final_noise": True,
+        "n_samples": 100_000,
+    },
+}
+
+Given = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Build one with `from_dict`, and vary it with `replace`."""
+
+    data: DataSettings = DataSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+    model: ModelSettings = ModelSettings()
+    sampler: SamplerSettings = SamplerSettings()
+    seed: int = 0
+    given: Given = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def from_dict(cls, settings: Mapping[str, Any]) -> "Experiment":
+        """Every key is optional. A bad value or an unknown key raises a ValueError naming it."""
+        given = _checked_sections(settings)
+        seed = check_setting("seed", settings.get("seed", 0))
+        data = _resolve("data", given, "book", lambda own: {})
+        dataset = load_dataset(data)
+        sampler_kind = _kind("sampler", given["sampler"], "ddpm")
+        schedule = _resolve(
+            "schedule",
+            given,
+            defaults.schedule_kind(data, sampler_kind),
+            lambda own: defaults.schedule_defaults(own, dataset, sampler_kind),
+        )
+        process, T = SCHEDULES[schedule.kind].process, make_schedule(schedule).T
+        model = _resolve(
+            "model",
+            given,
+            defaults.model_kind(dataset),
+            lambda own: defaults.model_defaults(own, process, sampler_kind),
+        )
+        sampler = _resolve(
+            "sampler",
+            given,
+            sampler_kind,
+            lambda own: defaults.sampler_defaults(own, dataset, process, T),
+        )
+        experiment = cls(data, schedule, model, sampler, seed, given)
+        check_combination(experiment)
+        return experiment
+
+    def to_dict(self) -> dict[str, Any]:
+        """The saved-file format, with every setting spelled out."""
+        sections = {name: _plain(self.section(name)) for name in SECTIONS}
+        return {"format": FORMAT, **sections, "seed": self.seed}
+
+    def section(self, name: str) -> dict[str, Any]:
+        """A section's kind, and the settings which that kind reads."""
+        section = getattr(self, name)
+        keys = SECTIONS[name][1][section.kind].keys
+        return {key: getattr(section, key) for key in ("kind", *keys)}
+
+    def in_effect(self, name: str) -> dict[str, Any]:
+        """`section`, without the settings that another one has switched off."""
+        values, declared = self.section(name), specs(SECTIONS[name][0])
+        if values.get("placement") == "list":
+            del values["steps"]
+        conditions = {key: declared[key].when or (key, value) for key, value in values.items()}
+        return {key: values[key] for key, (on, value) in conditions.items() if values[on] == value}
+
+    def replace(self, changes: Mapping[str, Any]) -> "Experiment":
+        """A copy with `changes` such as {"schedule.beta": 0.02}.
+
+        The kinds stay unless changed. Settings that were never given follow their defaults
+        again, and a new kind drops the settings that it does not read.
+        """
+        settings: dict[str, Any] = {"seed": changes.get("seed", self.seed)}
+        for key, value in changes.items():
+            check_setting(key, value)
+        for name, (_, kinds) in SECTIONS.items():
+            kind = changes.get(f"{name}.kind", getattr(self, name).kind)
+            kept = {k: v for k, v in self.given.get(name, {}).items() if k in kinds[kind].keys}
+            settings[name] = kept | {"kind": kind}
+        if "model.kind" in changes and changes["model.kind"] != self.model.kind:
+            settings["model"].pop("target", None)  # the table and the network differ in these
+        for implied, by in (("sigma_rule", "sampler.sigma_t"), ("placement", "sampler.levels")):
+            if by in changes:
+                settings["sampler"].pop(implied, None)
+        for key, value in changes.items():
+            name, _, setting = key.partition(".")
+            if setting:
+                settings[name][setting] = value
+        return Experiment.from_dict(settings)
+
+    @cached_property
+    def key(self) -> Hashable:
+        own = (self.schedule.key, self.model.key, self.sampler.key, self.data.columns)
+        return (self.dataset.key, self.data.n_train, self.seed, *own)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return load_dataset(self.data)
+
+    @cached_property
+    def noise_schedule(self) -> Schedule:
+        return make_schedule(self.schedule)
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        """The levels that the sampler visits, from the noisiest to the clean data."""
+        return visited_levels(self.noise_schedule, self.sampler, self.dataset)
+
+    @property
+    def process(self) -> str:
+        return SCHEDULES[self.schedule.kind].process
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.data.columns or (("x",) if self.dataset.dim == 1 else ("x1", "x2"))
+
+
+def check_setting(key: str, value: Any) -> Any:
+    """One setting, such as "schedule.beta", checked on its own."""
+    name, _, setting = str(key).partition(".")
+    if key == "seed":
+        return check(RunSettings, key, value, key)
+    if name not in SECTIONS:
+        raise SettingError(key, f"is not a setting; the sections are {', '.join(SECTIONS)}")
+    section, kinds = SECTIONS[name]
+    if setting == "kind" and not (isinstance(value, str) and value in kinds):
+        raise SettingError(key, f"must be one of {', '.join(kinds)}, not {value!r:.60}")
+    return check(section, setting, value, key)
+
+
+def _checked_sections(settings: Mapping[str, Any]) -> Given:
+    if not isinstance(settings, Mapping):
+        raise SettingError("an experiment", f"must be a mapping of {', '.join(SECTIONS)}")
+    if settings.get("format", FORMAT) != FORMAT:
+        raise SettingError("format", f"must be {FORMAT}, not {settings['format']!r:.60}")
+    known = (*SECTIONS, "seed", "format")
+    for name in settings:
+        if name not in known:
+            raise SettingError(f"{name!s:.60}", f"is not a key; choose from {', '.join(known)}")
+    given = {}
+    for name in SECTIONS:
+        values = settings.get(name, {})
+        if not isinstance(values, Mapping):
+            raise SettingError(name, 'must be a mapping, such as {"kind": ...}')
+        given[name] = {key: check_setting(f"{name}.{key}", value) for key, value in values.items()}
+    return given
+
+
+def _kind(name: str, given: Mapping[str, Any], default: str) -> str:
+    """The kind given; otherwise the default, or failing that the first to read all given keys."""
+    kinds = SECTIONS[name][1]
+    fitting = (kind for kind in (default, *kinds) if set(given) <= set(kinds[kind].keys))
+    return str(given.get("kind") or next(fitting, default))
+
+
+def _resolve(
+    name: str, given: Given, default_kind: str, adapt: Callable[[Mapping[str, Any]], Any]
+) -> Any:
+    section, kinds = SECTIONS[name]
+    own = given[name] | {"kind": _kind(name, given[name], default_kind)}
+    kind = kinds[own["kind"]]
+    for key in own:
+        if key != "kind" and key not in kind.keys:
+            problem = f"does not apply to {own['kind']}, which reads {', '.join(kind.keys)}"
+            raise SettingError(f"{name}.{key}", problem)
+    adapted = {**kind.defaults, **adapt(own)}
+    return section(**{key: adapted[key] for key in kind.keys if key in adapted} | own)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, Points):
+        return value.values.tolist()
+    return [_plain(entry) for entry in value] if isinstance(value, tuple) else value

@@ -1,0 +1,114 @@
+"""The ideal denoiser of a training set: D(y, σ) = Σ_i x_i·softmax_i(−‖y − x_i‖²/2σ²).
+
+That sum is too slow to take directly, so the points are binned and blurred. Where the grid
+would be too fine, or y is far from every point, the nearest points are summed instead.
+"""
+
+import itertools
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from diffusion_core.arrays import Array
+from diffusion_core.cache import cached
+from diffusion_core.lattice import Field, Lattice, node_counts
+from diffusion_core.mixture import Mixture
+from diffusion_core.models.base import Model, SmoothModel
+
+_DIRECT_POINTS = 200  # a training set this small is summed in full
+_REACH = 6  # the blur's radius, in σ
+
+
+def ideal_model(key: Hashable, points: Array, box: Array) -> Model:
+    if len(points) <= _DIRECT_POINTS:
+        return SmoothModel(Mixture.of(1, points, 0).denoise, box, finest=0.0)
+    return BinnedIdeal(key, points, box)
+
+
+def _power_of_two(length: float) -> float:
+    """Cells come in octaves, so that many noise levels share one binning."""
+    return float(2.0 ** math.floor(math.log2(length)))
+
+
+class BinnedIdeal(Model):
+    def __init__(self, key: Hashable, points: Array, box: Array) -> None:
+        self.key = key
+        self.points = points
+        self.box = box
+        self.dim = points.shape[1]
+
+    def at(self, sigma: float, queries: int) -> Field:
+        def nearest(y: Array) -> Array:
+            return self._sum_nearest(y, sigma)
+
+        cells_per_sigma = 10 if self.dim == 1 else 2.5
+        cell = _power_of_two(sigma / cells_per_sigma)
+        margin = math.ceil(2 * cells_per_sigma * (_REACH + 1)) * cell
+        reach = self.box + np.array([[-margin], [margin]])
+        shape = node_counts(reach, cell)
+        if math.prod(shape) > min(max(60 * queries, 100_000), 2_000_000):
+            return nearest
+        from scipy.ndimage import gaussian_filter  # slow to import, and only needed here
+
+        # Linear binning has already blurred each point by a variance of cell²/6.
+        width = math.sqrt((sigma / cell) ** 2 - 1 / 6)
+        sums = _binned(self, cell, tuple(reach[0]), shape)
+        sums = gaussian_filter(
+            sums, width, mode="constant", truncate=_REACH, axes=range(1, self.dim + 1)
+        )
+        # Beyond about 4.5σ from every point, the blur's cut-off would show.
+        trusted = sums[0] > 4e-5 / (2.5 * width) ** self.dim
+        values = sums[1:] / np.where(trusted, sums[0], np.float32("nan"))
+        rim = math.ceil(4 * width)  # there, points outside the grid would count
+        values = np.moveaxis(values, 0, -1)[(slice(rim, -rim),) * self.dim]
+        return Lattice(reach[0] + rim * cell, cell, values, nearest)
+
+    def _sum_nearest(self, y: Array, sigma: float) -> Array:
+        cell = _power_of_two(sigma * (0.5 if self.dim == 1 else 1.2))
+        centres, counts, tree = _merged(self, cell)
+        neighbours = min(32 if self.dim == 1 else 48, len(counts))
+        out = np.empty(y.shape, np.float32)
+        for first in range(0, len(y), 4096):
+            distance, index = tree.query(y[first : first + 4096], range(1, neighbours + 1))
+            weights = counts[index] * np.exp((distance[:, :1] ** 2 - distance**2) / (2 * sigma**2))
+            sums = (weights[:, None] @ centres[index])[:, 0]
+            out[first : first + 4096] = sums / weights.sum(1, keepdims=True)
+        return out
+
+
+@cached
+def _binned(
+    model: BinnedIdeal, cell: float, origin: tuple[float, ...], shape: tuple[int, ...]
+) -> Array:
+    """(1 + d, *shape): each node's count and coordinate sums, by linear binning."""
+    x = np.ascontiguousarray(model.points.T, float)
+    position = (x - np.array(origin)[:, None]) / cell
+    inside = ((position >= 0) & (position < np.array(shape)[:, None] - 1)).all(0)
+    if not inside.all():
+        x, position = x[:, inside], position[:, inside]
+    node = position.astype(np.intp)
+    upper = position - node
+    shares = (1 - upper, upper)
+    index = node[0] if model.dim == 1 else node[0] * shape[1] + node[1]
+    sums = np.zeros((1 + model.dim, math.prod(shape)), np.float32)
+    for corner in itertools.product((0, 1), repeat=model.dim):
+        weight = math.prod(shares[side][axis] for axis, side in enumerate(corner))
+        target = index + np.ravel_multi_index(corner, shape)
+        for row, values in zip(sums, (weight, *(weight * x)), strict=True):
+            row += np.bincount(target, values, len(row))
+    return sums.reshape(-1, *shape)
+
+
+@cached
+def _merged(model: BinnedIdeal, cell: float) -> tuple[Array, Array, Any]:
+    """The centroid and count of the points in each occupied cell, and a tree over them."""
+    from scipy.spatial import KDTree  # slow to import, and only needed here
+
+    x = model.points.astype(float)
+    node = ((x - x.min(0)) / cell).astype(np.int64)
+    flat = np.ravel_multi_index(tuple(node.T), node.max(0) + 1)
+    _, group, counts = np.unique(flat, return_inverse=True, return_counts=True)
+    centres = np.column_stack([np.bincount(group, column) / counts for column in x.T])
+    return centres, counts, KDTree(centres, balanced_tree=False)

@@ -1,0 +1,118 @@
+"""A denoiser around an MLP, trained by denoising the training points.
+
+D = mean + c_skip·(y − mean) + c_out·F, scaled as in Karras et al., 2022, so that the error in D
+stays bounded at any σ. Every target is linear in D, so a target decides how the noise levels
+are weighted. Training covers all levels, and so one network serves every schedule.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from diffusion_core.arrays import Array, single_threaded
+from diffusion_core.errors import DivergenceError
+from diffusion_core.models.mlp import MLP, Adam
+from diffusion_core.noise import normals
+from diffusion_core.progress import Progress, report
+from diffusion_core.settings import ModelSettings
+
+# The squared error in each target for a unit squared error in D, with σ in data stds.
+TARGET_WEIGHTS: dict[str, Callable[[Array], Array]] = {
+    "v": lambda sigma: 1 + sigma**-2,
+    "noise": lambda sigma: sigma**-2,
+    "x": np.ones_like,
+    "score": lambda sigma: sigma**-4,
+    "velocity": lambda sigma: (1 + 1 / sigma) ** 2,
+}
+
+_LOG_SIGMAS = (math.log(0.008), math.log(0.15), math.log(30))  # least, commonest, most; in stds
+_WAVES = 24
+_LEVEL_RATES = np.array([[0.5, 1.0, 2.0]], np.float32)
+_ROUND = 16_384  # training examples that are prepared at once
+
+
+class Network:
+    def __init__(self, points: Array, settings: ModelSettings, rng: np.random.Generator) -> None:
+        dim = points.shape[1]
+        self.mean = points.mean(0, dtype=float).astype(np.float32)
+        spread = math.sqrt(points.var(0, dtype=float).mean())
+        self.std = min(spread, 2 * float(np.ptp(np.quantile(points, [0.1, 0.9])))) or spread or 1.0
+        self.rates = np.geomspace(1, 16, _WAVES).astype(np.float32)
+        angle = rng.uniform(0, math.pi) + np.arange(_WAVES) * math.pi * (math.sqrt(5) - 1) / 2
+        heading = np.array([np.cos(angle), np.sin(angle)]) if dim == 2 else np.ones((1, _WAVES))
+        self.waves = (self.rates * heading).astype(np.float32)  # (d, waves)
+        inputs = dim + 2 * _WAVES + 1 + 2 * _LEVEL_RATES.size
+        self.mlp = MLP([inputs, *[settings.width] * settings.depth, dim], rng)
+        self.losses: list[float] = []  # the mean of each round of training
+
+    def features(self, y: Array, sigma: Array) -> Array:
+        """Fourier features of standardised y and of log σ; `sigma` is (n, 1) or (1, 1)."""
+        shrink = 1 / np.sqrt(1 + sigma**2)
+        u = (y * shrink).T
+        phase = self.waves.T @ u if len(u) > 1 else self.waves.T * u
+        fade = 1 / (1 + (0.5 * self.rates[:, None] * (sigma * shrink).T) ** 2)  # noise hides detail
+        level = np.log(sigma.T).clip(_LOG_SIGMAS[0], _LOG_SIGMAS[-1]) - _LOG_SIGMAS[1]
+        beat = _LEVEL_RATES.T * level
+        rows = np.empty((self.mlp.sizes[0], len(y)), np.float32)
+        np.multiply(np.sin(phase), fade, out=rows[:_WAVES])
+        np.multiply(np.cos(phase), fade, out=rows[_WAVES : 2 * _WAVES])
+        rows[2 * _WAVES : 2 * _WAVES + len(u)] = np.arcsinh(u)  # far points stay in range
+        rows[2 * _WAVES + len(u) :] = np.concatenate([level / 2, np.sin(beat), np.cos(beat)])
+        return rows.T
+
+    def denoise(self, y: Array, sigma: float) -> Array:
+        level = sigma / self.std
+        column = np.full((1, 1), level, np.float32)
+        standard = ((y - self.mean) / self.std).astype(np.float32, copy=False)
+        blocks = (standard[first : first + 1024] for first in range(0, len(y), 1024))
+        output = np.concatenate([self.mlp.forward(self.features(b, column))[-1] for b in blocks])
+        correction = self.std * level / math.hypot(1, level) * output
+        return np.asarray(self.mean + (y - self.mean) / (1 + level**2) + correction)
+
+    def examples(
+        self, points: Array, count: int, settings: ModelSettings, rng: np.random.Generator
+    ) -> tuple[Array, Array, Array]:
+        """Features of noisy points, the F that would restore each, and the loss's weights."""
+        x = (points.take(rng.integers(len(points), size=count), 0) - self.mean) / self.std
+        sigma = np.exp(rng.triangular(*_LOG_SIGMAS, (count, 1))).astype(np.float32)
+        noise = normals(rng, x.shape)
+        shrink = 1 / np.sqrt(1 + sigma**2)
+        weight = TARGET_WEIGHTS[settings.target](sigma) * (sigma * shrink) ** 2
+        if settings.target == "score" and settings.weighting == "sigma2":
+            weight *= sigma**2
+        return self.features(x + sigma * noise, sigma), (sigma * x - noise) * shrink, weight
+
+
+def train_network(points: Array, settings: ModelSettings, rng: np.random.Generator) -> Network:
+    network = Network(points, settings, rng)
+    adam = Adam(network.mlp.parameters)
+    batch, total = settings.batch, settings.iterations
+    per_round = int(np.clip(_ROUND // batch, 1, max(1, total // 50)))
+    with single_threaded(), np.errstate(over="ignore", invalid="ignore"):
+        while adam.count < total:
+            count = min(per_round, total - adam.count) * batch
+            inputs, target, weight = network.examples(points, count, settings, rng)
+            losses = []
+            for first in range(0, count, batch):
+                rows = slice(first, first + batch)
+                loss, gradient = network.mlp.loss_and_gradient(
+                    inputs[rows], target[rows], weight[rows]
+                )
+                warm_up, decay = min(1, (adam.count + 1) / 30), 1 - adam.count / total
+                adam.step(gradient, settings.learning_rate * warm_up * decay)
+                losses.append(loss)
+            network.losses.append(float(np.mean(losses)))
+            _check_loss(network, inputs[rows], target[rows], adam.count, settings)
+            report(Progress("Training the network", adam.count / total, network.losses))
+    return network
+
+
+def _check_loss(
+    network: Network, inputs: Array, target: Array, done: int, settings: ModelSettings
+) -> None:
+    """Stop a run whose output is far worse than the untrained network's zero."""
+    error = np.mean((network.mlp.forward(inputs)[-1] - target) ** 2)
+    if not error < 100 * (1 + np.mean(target**2)):
+        problem = f"is too large at {settings.learning_rate:g}: training diverged by iteration"
+        raise DivergenceError("model.learning_rate", f"{problem} {done}. Lower it")
