@@ -8,7 +8,7 @@ from typing import Any
 from diffusion_core import defaults
 from diffusion_core.combinations import check_combination
 from diffusion_core.dataset import DATA_KINDS, Dataset, load_dataset
-from diffusion_core.declare import check, specs
+from diffusion_core.declare import Spec, check, specs
 from diffusion_core.errors import SettingError
 from diffusion_core.models import MODELS
 from diffusion_core.placement import visited_levels
@@ -159,6 +159,11 @@ class Experiment:
     @property
     def columns(self) -> tuple[str, ...]:
         return self.data.columns or (("x",) if self.dataset.dim == 1 else ("x1", "x2"))
+
+
+def spec_of(key: str) -> Spec:
+    name, _, setting = key.partition(".")
+    return specs(RunSettings)[key] if key == "seed" else specs(SECTIONS[name][0])[setting]
 
 
 def check_setting(key: str, value: Any) -> Any:

@@ -33,6 +33,19 @@ def watching(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
+def also_watching(listener: Listener) -> Iterator[None]:
+    """Like `watching`, but the listener outside the block still hears each report."""
+    outer = _listener.get()
+
+    def both(progress: Progress) -> None:
+        listener(progress)
+        outer(progress)
+
+    with watching(both):
+        yield
+
+
+@contextmanager
 def part_of(task: str, done: int, total: int) -> Iterator[None]:
     """Report the block as one of `total` parts of a larger task."""
     outer = _listener.get()

@@ -61,7 +61,7 @@ class DataSettings(Section):
 @dataclass(frozen=True)
 class ScheduleSettings(Section):
     kind: str = setting("constant", "Schedule", "How the noise grows from step to step.")
-    T: int = setting(100, "Steps T", "The number of noise levels.", 1, 1000)
+    T: int = setting(100, "Steps T", "The number of noise levels.", 1, 1000, log=True)
     beta: float = setting(
         0.01511, "β", "The variance that each forward step adds.", 1e-6, 0.999, log=True)
     beta_start: float = setting(1e-3, "First β", "β at t = 1.", 1e-6, 0.999, log=True)

@@ -65,7 +65,7 @@ def _fixes(e: Experiment) -> list[tuple[str, tuple[str, str]]]:
         scarce = len(e.dataset.held_out) < e.sampler.n_samples
         sample = ("data.points", "bring more points, as few are held out") if scarce else sample
     return [
-        ("Steps and their noise", _sampler_fix(e)),
+        ("Steps and step noise", _sampler_fix(e)),
         ("Start is not q(z_T)", _start_fix(e)),
         ("Finite training set", ("data.n_train", "use more training points")),
         ("Learned model", learned),

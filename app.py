@@ -1,0 +1,38 @@
+"""Denoise Lab's navigation. Start it with `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+PAGES = {
+    "ddpm": "DDPM",
+    "forward": "Forward process",
+    "training": "Training",
+    "score": "Score and Langevin",
+    "samplers": "Samplers",
+    "tune": "Tune",
+    "data": "Data",
+    "lessons": "Lessons",
+}
+
+
+def main() -> None:
+    from diffusion_ui.shell import show_page
+    from diffusion_ui.visitor import visitor
+
+    st.set_page_config(layout="wide", initial_sidebar_state=310, page_icon="🌫️")
+    folder = Path(__file__).parent / "pages"
+    pages = {
+        name: st.Page(folder / f"{name}.py", title=title, url_path=name, default=name == "ddpm")
+        for name, title in PAGES.items()
+    }
+    page = st.navigation(list(pages.values()), position="top")
+    me = visitor()
+    if destination := me.destination:
+        me.destination = None
+        st.switch_page(pages[destination])
+    st.set_page_config(page_title=f"{page.title} · Denoise Lab")
+    show_page(page.run)
+
+
+app = st.App(main)

@@ -1,0 +1,119 @@
+"""The `denoise-lab` command: serve the app, or run a saved experiment."""
+
+import argparse
+import json
+import math
+import os
+import socket
+import sys
+import tempfile
+from pathlib import Path
+from typing import NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"denoise-lab: {' '.join(message.split())}\n")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(prog="denoise-lab", description="Start Denoise Lab, or run an experiment.")
+    parser.add_argument("--port", type=int, help="default: 8501, or the next free one")
+    parser.add_argument("--lan", action="store_true", help="open the app to the local network")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--lessons", type=Path, metavar="DIR", help="a folder of extra lessons")
+    parser.add_argument(
+        "--limit-scale", type=float, metavar="N", help="allow requests that cost N times as much"
+    )
+    run = parser.add_subparsers(dest="command").add_parser("run", help="run a saved experiment")
+    run.add_argument("experiment", type=Path, help="a JSON file, as the app saves it")
+    run.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the files go")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    try:
+        if args.command == "run":
+            _run(args.experiment, args.out)
+        else:
+            _serve(args)
+    except ValueError as error:
+        parser.error(str(error))
+    except OSError as error:
+        parser.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        parser.exit(130, "denoise-lab: stopped\n")
+
+
+def _run(path: Path, out: Path) -> None:
+    from tqdm import tqdm
+
+    from diffusion_core import run
+    from diffusion_core.progress import Progress, watching
+    from diffusion_ui import export
+    from diffusion_ui.figures.reverse import sampling
+
+    export.check_experiment_size(path.stat().st_size)
+    experiment = export.read_experiment(path.read_bytes())
+    names = ("samples.csv", "metrics.json", "report.html")
+    if out.is_file() or any((out / name).is_dir() for name in names):
+        raise ValueError(f"--out must be a folder that can take {', '.join(names)}: {out}")
+    with tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}", disable=None, leave=False) as bar:
+
+        def advance(progress: Progress) -> None:
+            bar.set_description(progress.task, refresh=False)
+            bar.update(progress.fraction - bar.n)
+
+        with watching(advance):
+            result = run(experiment)
+            metrics = json.dumps(export.metric_values(result), indent=2) + "\n"
+            texts = export.samples_csv(result), metrics, export.html_page([sampling(experiment)], result)
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out) as staging:  # no file appears until all are whole
+        for name, text in zip(names, texts, strict=True):
+            Path(staging, name).write_text(text, encoding="utf-8")
+        for name in names:
+            Path(staging, name).replace(out / name)
+    print(f"TV {result.metrics['tv']:.4f} (floor {result.floors['tv']:.4f}). Wrote {out}")
+
+
+def app_path() -> Path:
+    """app.py is inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return (package / "site" if (package / "site").is_dir() else package.parent) / "app.py"
+
+
+def serve_options(args: argparse.Namespace) -> list[str]:
+    options = [f"--server.port={args.port}"] if args.port else []
+    if args.no_browser:
+        options.append("--server.headless=true")
+    if args.lan:
+        from streamlit.net_util import get_internal_ip
+
+        # With an address to print, Streamlit does not ask an outside host for one.
+        address = get_internal_ip() or socket.gethostname()
+        options += ["--server.address=0.0.0.0", f"--browser.serverAddress={address}"]
+    return options
+
+
+def _serve(args: argparse.Namespace) -> None:
+    if args.port is not None and not 1 <= args.port <= 65535:
+        raise ValueError("--port must be from 1 to 65535")
+    if args.limit_scale is not None:
+        if not 0 < args.limit_scale <= math.inf:
+            raise ValueError("--limit-scale must be above 0")
+        os.environ["DENOISE_LAB_LIMIT_SCALE"] = str(args.limit_scale)
+    if args.lessons:
+        if not args.lessons.is_dir():
+            raise ValueError(f"--lessons must be a folder: {args.lessons}")
+        os.environ["DENOISE_LAB_LESSONS"] = str(args.lessons.resolve())
+    from streamlit.web.cli import main as streamlit
+
+    sys.argv = ["streamlit", "run", str(app_path()), *serve_options(args)]
+    streamlit()
+
+
+if __name__ == "__main__":
+    main()

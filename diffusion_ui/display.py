@@ -1,0 +1,55 @@
+"""Putting figures, tables and messages on a page."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from diffusion_ui.figures.chart import Figure, for_projector
+from diffusion_ui.visitor import SHOWN, toolbar, view
+
+_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
+
+
+class _Prebuilt(go.Figure):  # type: ignore[misc]
+    """Hands Streamlit a finished figure. Plotly's validation would take longer than the run, so
+    the tests do it instead."""
+
+    def __init__(self, figure: Figure) -> None:
+        object.__setattr__(self, "_figure", figure)
+
+    def to_dict(self) -> Figure:
+        figure: Figure = self._figure
+        return figure
+
+
+def draw(figure: Figure, description: str, **options: Any) -> None:
+    shown = _Prebuilt(for_projector(figure) if view("projector") else figure)
+    height = figure["layout"]["height"]
+    st.plotly_chart(shown, height=height, config=_CONFIG, alt=description, **options)
+
+
+def chart(figure: Figure, description: str, **options: Any) -> None:
+    """Draw a figure, and include it in the page's export. Screen readers get `description`."""
+    SHOWN.get().figures.append(figure)
+    draw(figure, description, **options)
+
+
+def literal(text: object) -> str:
+    """Markdown that shows `text` as it is: no markup, links, emoji or formulas."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+    return re.sub(r"(www|\\:(?=\S)|\\@)", "\\1\u2060", escaped)  # stops bare addresses linking
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [header, *rows]
+    cells = ["| " + " | ".join(literal(cell) for cell in line) + " |" for line in lines]
+    st.markdown("\n".join([cells[0], "|" + " --- |" * len(header), *cells[1:]]))
+
+
+def heading(title: str, look_for: str) -> None:
+    st.title(title, anchor=False)
+    st.markdown(look_for)
+    toolbar()

@@ -1,0 +1,53 @@
+"""Pictures of the data itself."""
+
+import numpy as np
+
+from diffusion_core.arrays import Array
+from diffusion_core.cache import cached
+from diffusion_core.distances import histogram
+from diffusion_core.experiment import Experiment
+from diffusion_core.presets import PRESETS
+from diffusion_ui.figures import common
+from diffusion_ui.figures.chart import GUIDE, TRUTH, Chart, Figure, fade
+
+
+@cached
+def data_picture(e: Experiment) -> Figure:
+    dataset, box = e.dataset, e.dataset.box
+    chart = Chart(400)
+    title = "Your points" if dataset.estimated else "Density"
+    if dataset.dim == 2:
+        panel = common.plane(chart, e, title, box, (0, 1))
+        common.shade_mixture(panel, dataset.truth, box, cells=160)
+        if dataset.pool is not None:
+            panel.dots(*dataset.pool[: common.MAX_DOTS].T, fade(GUIDE, 0.8), "Training points")
+            common.outline_mixture(panel, dataset.truth, box, TRUTH, common.truth_name(e))
+        return chart.figure()
+    edges = common.grid(box, 120 if dataset.estimated else 600)[0]
+    density = common.curve(dataset.truth, edges)
+    panel = chart.panel(title, common.data_axis(e, box), common.density_axis(e, density.max()))
+    if dataset.pool is None:
+        panel.area(common.centres(edges), density, TRUTH)
+    else:
+        bins = dataset.edges[0]
+        heights = histogram(dataset.pool[:100_000], [bins]) / np.diff(bins)
+        panel.area(common.centres(bins), heights, GUIDE, "Training points", stepped=True)
+        panel.line(common.centres(edges), density, TRUTH, common.truth_name(e))
+    return chart.figure()
+
+
+@cached
+def thumbnail(preset: str) -> Array:
+    """An RGBA image, 160 by 240."""
+    mixture = PRESETS[preset].mixture
+    box = mixture.box(3.5)
+    if mixture.dim == 1:
+        density = common.curve(mixture, common.grid(box, 240)[0])
+        ink = (150 * density / density.max() - np.arange(160)[::-1, None]).clip(0, 1)
+    else:
+        half = np.ptp(box, axis=0).max() / 2 * np.array([-1, 1])
+        x, y = box.mean(0)
+        masses = mixture.bin_masses([np.linspace(*(x + 1.5 * half), 241), np.linspace(*(y + half), 161)])
+        ink = np.sqrt(masses / masses.max()).T[::-1]
+    colour = np.broadcast_to(list(bytes.fromhex(TRUTH[1:])), (*ink.shape, 3))
+    return np.dstack([colour, 235 * ink]).astype(np.uint8)

@@ -1,0 +1,130 @@
+"""Lessons are TOML files of text and experiments. docs/teaching.md gives the format."""
+
+import math
+import os
+import re
+import tomllib
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from diffusion_core.experiment import Experiment
+from diffusion_ui import links
+from diffusion_ui.figures.chart import Figure
+from diffusion_ui.figures.data import data_picture
+from diffusion_ui.lessons.vocabulary import FACTS, FIGURES, Where
+
+_FACT = r"(\w+)\.([a-z]\w*)"
+_QUOTE = re.compile(rf"\{{{_FACT}(?::(,?\.\d[fg%]))?\}}")
+_SIDE = rf"(?:([\d.]+) \* )?(?:{_FACT}|([\d.]+))"
+_CLAIM = re.compile(rf"{_SIDE} ([<>~]) {_SIDE}")
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Part(_Strict):
+    text: str
+    figure: str | None = None
+    runs: list[str] = []
+
+
+class Link(_Strict):
+    page: Literal["ddpm", "forward", "training", "score", "samplers", "tune"]
+    run: str
+    view: dict[str, Any] = {}
+
+
+class Lesson(_Strict):
+    title: str
+    question: str
+    choices: list[str] = Field(min_length=2)
+    answer: int = Field(ge=1)  # counted from 1
+    claims: list[str] = []
+    where: Where = Where()
+    base: dict[str, Any] = {}  # an experiment
+    changes: dict[str, dict[str, Any]] = Field(alias="runs", min_length=1)  # to it, for each run
+    parts: list[Part]
+    link: Link
+
+    @cached_property
+    def runs(self) -> dict[str, Experiment]:
+        base = Experiment.from_dict(self.base)
+        return {name: base.replace(_dotted(changes)) for name, changes in self.changes.items()}
+
+    @model_validator(mode="after")
+    def _check_names(self) -> "Lesson":
+        if self.answer > len(self.choices):
+            raise ValueError(f"answer must be from 1 to {len(self.choices)}")
+        for claim in self.claims:
+            if not _CLAIM.fullmatch(claim):
+                raise ValueError(f"the claim {claim!r} must be like 'a.tv > 2 * b.tv'")
+        quoted = [match[:2] for part in self.parts for match in _QUOTE.findall(part.text)]
+        quoted += [match for claim in self.claims for match in re.findall(_FACT, claim)]
+        runs = [self.link.run, *(run for run, _ in quoted), *(r for p in self.parts for r in p.runs)]
+        figures = [part.figure for part in self.parts if part.figure]
+        facts = [fact for _, fact in quoted]
+        for used, known in ((runs, self.runs), (figures, FIGURES), (facts, FACTS)):
+            if unknown := [name for name in used if name not in known]:
+                raise ValueError(f"{unknown[0]!r} is not one of {', '.join(known)}")
+        self.view_values()
+        return self
+
+    def view_values(self) -> links.Values:
+        return {f"view.{k}": links.check_flat(f"view.{k}", v) for k, v in self.link.view.items()}
+
+    def fact(self, run: str, name: str) -> float:
+        value = FACTS[name](self.runs[run], self.where)
+        return math.nan if value is None else value
+
+    def quote(self, text: str) -> str:
+        """`text`, with each {run.fact} replaced by its live value."""
+        return _QUOTE.sub(lambda m: format(self.fact(m[1], m[2]), m[3] or ".3g"), text)
+
+    def holds(self, claim: str) -> bool:
+        """Whether a claim is true. `~` means equal to within 2%."""
+        groups = _CLAIM.findall(claim)[0]
+        left, right = (
+            float(factor or 1) * (self.fact(run, name) if run else float(number))
+            for factor, run, name, number in (groups[:4], groups[5:])
+        )
+        close = math.isclose(left, right, rel_tol=0.02)
+        return {"<": left < right, ">": left > right, "~": close}[groups[4]]
+
+    def opening_figure(self) -> Figure:
+        return data_picture(next(iter(self.runs.values())))
+
+    def figure(self, part: Part) -> Figure:
+        runs = {name.replace("_", " "): self.runs[name] for name in part.runs or self.runs}
+        return FIGURES[str(part.figure)](runs, self.where)
+
+
+def _dotted(changes: dict[str, Any]) -> dict[str, Any]:
+    flat = {key: value for key, value in changes.items() if not isinstance(value, dict)}
+    for section in changes.keys() - flat.keys():
+        flat |= {f"{section}.{key}": value for key, value in changes[section].items()}
+    return flat
+
+
+@lru_cache(maxsize=256)
+def _load(path: Path, modified: float) -> Lesson:
+    return Lesson.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+
+
+def all_lessons() -> tuple[dict[str, Lesson], list[str]]:
+    """The lessons by file name without its number, and a note on each file that is faulty."""
+    extra = os.environ.get("DENOISE_LAB_LESSONS")
+    lessons, problems = {}, []
+    for folder in [Path(__file__).parent, *([Path(extra)] if extra else [])]:
+        for path in sorted(folder.glob("*.toml")):
+            try:
+                lessons[re.sub(r"^\d+-", "", path.stem)] = _load(path, path.stat().st_mtime)
+            except ValidationError as error:
+                first = error.errors()[0]
+                problems.append(f"{path.name}: {'.'.join(map(str, first['loc']))} {first['msg']}")
+            except (ValueError, OSError) as error:
+                problems.append(f"{path.name}: {error}")
+    return lessons, problems

@@ -1,0 +1,92 @@
+"""The line that says where the model came from, and training on demand."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from diffusion_core.cache import is_cached
+from diffusion_core.experiment import Experiment
+from diffusion_core.metrics import particles
+from diffusion_core.models import make_model, needs_training, trained_network
+from diffusion_core.models.table import Table
+from diffusion_core.progress import Progress, also_watching
+from diffusion_core.settings import MAX_SEED
+from diffusion_ui.display import draw
+from diffusion_ui.figures.training import loss_curve
+from diffusion_ui.visitor import toolbar, visitor
+from diffusion_ui.working import every, stoppable
+
+
+def shown_model(
+    scope: str, e: Experiment, set_value: Callable[[str, Any], None], status: bool
+) -> Experiment:
+    """`e`, or while its network is untrained, `e` with the last network or the exact model."""
+    me = visitor()
+    asked = scope in me.train
+    me.train.discard(scope)  # a run that is stopped does not start again
+    trains = asked and needs_training(e)
+    with st.container():
+        if trains:
+            _train(e)
+
+    def retrain() -> None:
+        set_value("model.seed", (e.model.seed + 1) % MAX_SEED)
+        me.train.add(scope)
+
+    if not (status or e.model.kind == "network" or e.dataset.estimated):
+        return e
+    with toolbar():
+        if needs_training(e):
+            st.button("Train", type="primary", on_click=lambda: visitor().train.add(scope))
+            earlier = replace(e, model=me.trained.get(scope, e.model))
+            if needs_training(earlier):
+                st.badge("No network trained yet: showing the exact model", color="orange")
+                return e.replace({"model.kind": "exact"})
+            st.badge("Out of date: this network was trained with other settings", color="orange")
+            return e.replace({f"model.{k}": v for k, v in earlier.section("model").items()})
+        if e.model.kind in ("table", "network"):
+            st.button("Retrain", on_click=retrain, help="Train again with a new training seed.")
+        st.caption(_origin(e, trains) + _estimate_note(e))
+    if e.model.kind == "network":
+        me.trained[scope] = e.model
+    return e
+
+
+def _train(e: Experiment) -> None:
+    slot = st.empty()
+
+    def show(progress: Progress) -> None:
+        if progress.losses:
+            with slot:
+                rounds = round(len(progress.losses) / progress.fraction)
+                draw(loss_curve(progress.losses, rounds, e.model.iterations), "Live training loss")
+
+    try:
+        with stoppable(), also_watching(every(0.35, show)):
+            trained_network(e)
+    finally:
+        slot.empty()
+
+
+def _origin(e: Experiment, trained_now: bool) -> str:
+    if e.model.kind == "exact":
+        return "Exact model: it needs no training."
+    if e.model.kind == "ideal":
+        return "Ideal model: a perfect fit to the training points, which needs no training."
+    model = make_model(e)
+    if isinstance(model, Table):
+        fitted = all(model.is_fitted(level.sigma) for level in e.levels[:-1])
+        trained_now = not (fitted or is_cached(particles, e))
+    return f"{e.model.kind.capitalize()} {'trained just now' if trained_now else 'from the cache'}."
+
+
+def _estimate_note(e: Experiment) -> str:
+    held_out = e.dataset.held_out
+    if held_out is None:
+        return ""
+    return (
+        f" The truth of your points is unknown: errors are against {len(held_out):,} held-out "
+        "points, and the exact model, densities, KL and ELBO use an estimate."
+    )

@@ -1,0 +1,84 @@
+"""The numbers and remarks that stand beside the pictures."""
+
+import math
+
+import streamlit as st
+
+from diffusion_core.experiment import Experiment
+from diffusion_core.metrics import METRICS, Metrics
+from diffusion_core.result import run
+from diffusion_ui.display import table
+from diffusion_ui.visitor import view
+
+_NOT_NOISE = 0.02  # nats of prior KL
+
+
+def metric(e: Experiment, name: str, beside: str | None = None) -> None:
+    metrics, about = Metrics(e), METRICS[name]
+    value, reason = metrics[name], metrics.why_unavailable(name)
+    st.metric(
+        about.label,
+        "–" if value is None else f"{value:#.3g}",
+        "unavailable" if value is None else beside,
+        delta_color="off",
+        delta_arrow="off",
+        help=f"{about.help} {reason or ''}",
+        width="content",
+    )
+
+
+def scores(e: Experiment) -> None:
+    """Each error beside its floor: what as many perfect samples would score."""
+    result = run(e)
+    with st.container(horizontal=True, gap="large"):
+        for name, floor in result.floors.items():
+            metric(e, name, f"floor {floor:#.2g}")
+        if e.dataset.dim == 1:
+            metric(e, "kl", "noise-free")
+        if e.sampler.kind == "ddpm":
+            metric(e, "neg_elbo", f"entropy {result.metrics['entropy']:#.3g}")
+            metric(e, "prior_kl", "0 at best")
+    if e.dataset.estimated:
+        memorisation(e)
+
+
+def memorisation(e: Experiment) -> None:
+    novelty = Metrics(e)["novelty"]
+    if novelty is None:
+        verdict = "cannot tell, as held-out points repeat training points too"
+    else:
+        copying = "**the model is copying its training points**" if novelty < 0.5 else "no copying"
+        verdict = f"samples lie {novelty:.2g}× as far from training points as unseen ones: {copying}"
+    st.caption(f"Memorisation check: {verdict}.")
+
+
+def mode_weights(runs: dict[str, Experiment]) -> None:
+    """Each mode's share in each run, beside the truth and the scatter of perfect samples."""
+    masses = {name: run(e).mode_masses for name, e in runs.items()}
+    first = next(iter(runs.values()))
+    truth, count = next(iter(masses.values()))[1], first.sampler.n_samples
+    rows = [[name, *(f"{share:.3f}" for share in found)] for name, (found, _) in masses.items()]
+    expected = [f"{p:.3f} ± {math.sqrt(max(p * (1 - p), 0) / count):.3f}" for p in truth]
+    rows.append(["Held out" if first.dataset.estimated else "Truth", *expected])
+    part = "Region" if first.dataset.estimated else "Mode"
+    header = ["Share", *(f"{part} {number + 1}" for number in range(len(truth)))]
+    if len(truth) > 8:
+        header, *rows = map(list, zip(header, *rows, strict=True))
+    table(header, rows)
+
+
+def start_warning(e: Experiment) -> None:
+    """Say so when the forward process does not end where sampling starts."""
+    gap = Metrics(e)["prior_kl"]
+    if gap is not None and gap > _NOT_NOISE:
+        first = e.levels[0]
+        signal = f"α_T = {first.signal**2:.3f}" if e.process == "diffusion" else f"σ = {first.sigma:.3g}"
+        st.warning(
+            f"The start is not noise: at {signal}, z_T still shows the data, but sampling starts "
+            f"from a plain Gaussian. That costs {gap:.2g} nats (prior KL). Add more noise or steps."
+        )
+
+
+def equation(latex: str) -> None:
+    if not view("projector"):
+        st.latex(latex)

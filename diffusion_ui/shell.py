@@ -1,0 +1,67 @@
+"""What surrounds every page: style, the shared sidebar, the address bar, progress and errors."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import streamlit as st
+
+from diffusion_core.dataset import DATA_KINDS
+from diffusion_core.errors import DataError, SettingError
+from diffusion_core.experiment import spec_of
+from diffusion_core.presets import PRESETS
+from diffusion_ui import links, sharing
+from diffusion_ui.display import literal
+from diffusion_ui.visitor import SHOWN, Shown, view, visitor
+from diffusion_ui.widgets import view_control, widget
+from diffusion_ui.working import working
+
+_STYLE = """
+[data-testid=stMainBlockContainer] {padding: 3.4rem 1.8rem 3rem}
+[data-testid=stMainBlockContainer] [data-testid=stVerticalBlock] {gap: 0.55rem}
+[data-testid=stSidebarUserContent] [data-testid=stVerticalBlock] {gap: 0.6rem}
+[data-testid=stSidebarHeader] {height: 2.2rem; margin-bottom: 0}
+[data-testid=stSidebarUserContent] {padding-bottom: 1.5rem}
+[data-testid=stMainBlockContainer] h1 {padding: 0.3rem 0 0.5rem}
+[data-testid=stMarkdownContainer]:has(> table), .katex-display {overflow-x: auto; overflow-y: hidden}
+[data-testid=stSidebar] [data-testid=stButtonGroup] button {padding-inline: 0.35rem}
+[data-stale=true] {opacity: 1 !important}
+[data-testid=stLayoutWrapper]:has(> .st-key-progress) {position: fixed; z-index: 99; right: 2rem;
+    bottom: 1rem; width: min(24rem, 80vw)}
+.st-key-progress:has([data-testid=stProgress]) {backdrop-filter: blur(20px); padding: 0.7rem;
+    border: 1px solid #8886; border-radius: 0.5rem}
+@media (max-width: 640px) {[data-testid=stMainBlockContainer] {padding-inline: 0.6rem}}
+"""
+_PROJECTOR_STYLE = "html {font-size: 19px !important}"
+
+
+def show_page(run_page: Callable[[], None]) -> None:
+    me = visitor()
+    SHOWN.set(Shown())
+    st.html(f"<style>{_STYLE}{_PROJECTOR_STYLE * view('projector')}</style>")
+    query = links.to_query(me.values)
+    if query != st.query_params.to_dict():
+        st.query_params.from_dict(query)
+    with st.container():
+        while me.notes:
+            st.warning(literal(me.notes.pop(0)))
+    with st.sidebar:
+        _data_choice()
+    try:
+        with working():
+            run_page()
+    except (SettingError, DataError) as error:
+        st.error(literal(f"{str(error).rstrip('.')}."))
+    with st.sidebar:
+        sharing.menus()
+        view_control("projector")
+
+
+def _data_choice() -> None:
+    values = visitor().values
+    kind = values.get("data.kind", "mixture" if "data.means" in values else "book")
+    choices = {name: f"{p.label} ({p.mixture.dim}D)" for name, p in PRESETS.items()}
+    for own, needs in (("mixture", "data.means"), ("points", "data.points")):
+        if needs in values or kind == own:
+            choices[own] = DATA_KINDS[own].label
+    spec = replace(spec_of("data.kind"), choices=choices)
+    widget("data.kind", spec, kind, lambda new: visitor().set("data.kind", new))

@@ -1,0 +1,1 @@
+"""The larger tabs of the Tune and Data pages."""

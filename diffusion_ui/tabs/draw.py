@@ -1,0 +1,55 @@
+"""Draw a shape. It becomes a mixture along the strokes, so its truth is known."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from diffusion_core.arrays import Array
+from diffusion_core.experiment import Experiment
+from diffusion_ui.figures.chart import TRUTH
+from diffusion_ui.tabs.offer import offer
+
+_HALF_WIDTH = 2.3  # the canvas spans ± this
+_PEN = 0.08
+_MAX_COMPONENTS = 200
+
+_HTML = """<canvas width="800" height="800" role="img" aria-label="Drawing area"></canvas>
+<p><button id="undo">Undo stroke</button> <button id="clear">Clear</button></p>"""
+_CSS = """canvas {width: min(100%, 400px); border: 1px solid #8888; border-radius: 8px;
+    touch-action: none; cursor: crosshair}
+button {font: inherit; color: inherit; background: none; border: 1px solid #8888;
+    border-radius: 8px; padding: 0.4em 0.9em; cursor: pointer}"""
+_SCRIPT = Path(__file__).with_name("canvas.js").read_text(encoding="utf-8")
+
+
+def stroke_mixture(strokes: list[list[list[float]]]) -> dict[str, Any]:
+    """Data settings for strokes whose points lie in the unit square, with y downwards."""
+    lines = [(2 * np.clip(stroke, 0, 1) - 1) * [_HALF_WIDTH, -_HALF_WIDTH] for stroke in strokes]
+    along = [np.append(0, np.cumsum(np.hypot(*np.diff(line, axis=0).T))) for line in lines]
+    spacing = max(1.5 * _PEN, sum(distance[-1] for distance in along) / _MAX_COMPONENTS)
+    means: list[Array] = []
+    for line, distance in zip(lines, along, strict=True):
+        count = max(1, round(distance[-1] / spacing))
+        stops = (np.arange(count) + 0.5) * distance[-1] / count
+        means.append(np.column_stack([np.interp(stops, distance, axis) for axis in line.T]))
+    std = round(min(spacing / 1.5, 0.2), 3)
+    return {"kind": "mixture", "weights": [1], "means": np.vstack(means).round(2), "stds": [std]}
+
+
+def draw_tab(current: Experiment) -> None:
+    canvas = st.components.v2.component("canvas", html=_HTML, css=_CSS, js=_SCRIPT)
+
+    def keep() -> None:
+        st.session_state["strokes"] = st.session_state["canvas"].get("strokes") or []
+
+    strokes = st.session_state.get("strokes", [])
+    pad, preview = st.columns([2, 3])
+    with pad:
+        canvas(key="canvas", data={"strokes": strokes, "colour": TRUTH}, on_strokes_change=keep)
+    with preview:
+        if strokes:
+            offer(stroke_mixture(strokes), "Use this drawing", current)
+        else:
+            st.info("Draw with a mouse or a finger. The Mixture tab does the same by keyboard.")

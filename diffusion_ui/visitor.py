@@ -1,0 +1,80 @@
+"""What belongs to one browser tab, and what belongs to one run of a page."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from diffusion_core.errors import SettingError
+from diffusion_core.experiment import Experiment
+from diffusion_core.settings import ModelSettings
+from diffusion_ui import links
+from diffusion_ui.figures.chart import Figure
+from diffusion_ui.view import View
+
+
+@dataclass
+class Visitor:
+    values: links.Values
+    notes: list[str]  # shown once
+    train: set[str] = field(default_factory=set)  # scopes whose network should train now
+    trained: dict[str, ModelSettings] = field(default_factory=dict)  # the last shown, by scope
+    destination: str | None = None  # a page to switch to
+
+    def set(self, flat: str, value: Any) -> None:
+        try:
+            self.values[flat] = links.check_flat(flat, value)
+        except SettingError as error:
+            self.notes.append(f"{error}.")
+
+    def forget(self, *prefixes: str) -> None:
+        self.values = {k: v for k, v in self.values.items() if not k.startswith(prefixes)}
+
+    def adopt(self, e: Experiment) -> None:
+        """Make `e` the experiment of its process."""
+        scope = e.process
+        self.forget(f"{scope}.schedule.", f"{scope}.model.", f"{scope}.{e.sampler.kind}.", "data.n_")
+        self.values |= links.flatten(e, scope, spelled_out=False) | {"view.process": scope}
+        self.train.add(scope)
+
+    def adopt_data(self, e: Experiment) -> None:
+        values = links.flatten(e, e.process, spelled_out=False)
+        if e.data.kind == "points":
+            self.values.pop("data.columns", None)
+        self.values |= {key: value for key, value in values.items() if key.startswith("data.")}
+
+
+@dataclass
+class Shown:
+    """What this run has put on the page, for links and exports."""
+
+    experiment: Experiment | None = None
+    spelled_out: links.Values = field(default_factory=dict)
+    toolbar: DeltaGenerator | None = None
+    figures: list[Figure] = field(default_factory=list)
+
+
+SHOWN: ContextVar[Shown] = ContextVar("shown")
+
+
+def visitor() -> Visitor:
+    """A new visitor starts from the address bar, and trains any network that it names."""
+    if "visitor" not in st.session_state:
+        values, notes = links.from_query(st.query_params.to_dict())
+        named = {key.split(".")[0] for key, value in values.items() if value == "network"}
+        st.session_state["visitor"] = Visitor(values, notes, train=named)
+    found: Visitor = st.session_state["visitor"]
+    return found
+
+
+def toolbar() -> DeltaGenerator:
+    """One row for the page's tabs and its model's status."""
+    shown = SHOWN.get()
+    shown.toolbar = shown.toolbar or st.container(horizontal=True, vertical_alignment="center")
+    return shown.toolbar
+
+
+def view(name: str) -> Any:
+    return visitor().values.get(f"view.{name}", getattr(View, name))

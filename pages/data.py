@@ -1,0 +1,38 @@
+"""Can I use my own data?"""
+
+import streamlit as st
+
+from diffusion_core.presets import PRESETS
+from diffusion_ui import links
+from diffusion_ui.display import heading
+from diffusion_ui.figures.data import thumbnail
+from diffusion_ui.tabs.draw import draw_tab
+from diffusion_ui.tabs.mixture import mixture_tab
+from diffusion_ui.tabs.upload import upload_tab
+from diffusion_ui.visitor import SHOWN, visitor
+from diffusion_ui.widgets import view_control
+
+heading(
+    "Data",
+    "The data that you choose holds on every page. Presets, mixtures and drawings have a known "
+    "truth; uploaded points do not.",
+)
+tab = view_control("data_tab")
+current, _ = links.build(visitor().values, "diffusion")
+spelled_out = links.flatten(current, "diffusion", spelled_out=True)
+SHOWN.get().spelled_out |= {k: v for k, v in spelled_out.items() if k.startswith("data.")}
+
+if tab == "presets":
+    gallery = st.grid(min_column_width=170)
+    for name, preset in PRESETS.items():
+        with gallery.container(border=True):
+            st.image(thumbnail(name), width="stretch", output_format="PNG")
+            style = "primary" if name == current.data.kind else "secondary"
+            choose = visitor().set
+            st.button(preset.label, type=style, on_click=choose, args=("data.kind", name), width="stretch")
+elif tab == "mixture":
+    mixture_tab(current)
+elif tab == "draw":
+    draw_tab(current)
+else:
+    upload_tab(current)

@@ -1,0 +1,36 @@
+"""What do β, T and σ_t do to the samples?"""
+
+import streamlit as st
+
+from diffusion_core.ddpm import conditional_distribution
+from diffusion_ui import readouts
+from diffusion_ui.bench import Bench
+from diffusion_ui.display import chart, heading
+from diffusion_ui.figures.reverse import sampling
+
+heading(
+    "DDPM",
+    "Noise becomes data in T small steps: move β, T or σₜ, and watch the narrowest mode for "
+    "where the samples leave the truth.",
+)
+bench = Bench("diffusion", "ddpm")
+with st.sidebar:
+    bench.schedule()
+    bench.reverse_noise()
+    bench.control("model.kind")
+    bench.book_button()
+    bench.more()
+e = bench.ready()
+
+chart(sampling(e), "The model's marginals and paths, the true marginals, and the samples")
+readouts.scores(e)
+with st.container():
+    readouts.start_warning(e)
+level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
+law = conditional_distribution(to, level)
+readouts.equation(
+    rf"z_{{t-1}} = f_t[z_t] + \sigma_t\,\epsilon, \qquad f_{{{level.t:.0f}}}[z] = "
+    rf"{law.from_z:.4f}\,z + {law.from_x:.4f}\,\hat x(z), \qquad "
+    rf"\alpha_T = {e.levels[0].signal ** 2:.4f}"
+)
+readouts.mode_weights({"Samples": e})

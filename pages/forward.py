@@ -1,0 +1,66 @@
+"""How is the data destroyed, and why is a small reverse step nearly Gaussian?"""
+
+import numpy as np
+import streamlit as st
+
+from diffusion_core.ddpm import forward_step
+from diffusion_core.experiment import Experiment
+from diffusion_ui import readouts
+from diffusion_ui.bench import Bench
+from diffusion_ui.display import chart, heading
+from diffusion_ui.figures import forward
+from diffusion_ui.figures.common import view_box
+from diffusion_ui.widgets import view_control
+
+
+def choose_point(name: str, e: Experiment) -> tuple[float, ...]:
+    """A slider for each axis, which shows the data's own units."""
+    point = []
+    for axis, (low, high) in enumerate(view_box(e).T.tolist()):
+        shift, scale = e.dataset.centre[axis], e.dataset.scale[axis]
+        digits = 3 + max(0, int(np.log10(abs(shift) / scale + 1)))
+
+        def show(value: float, shift: float = shift, scale: float = scale, digits: int = digits) -> str:
+            return f"{shift + scale * value:.{digits}g}"
+
+        rungs = np.linspace(low, high, 121).round(6).tolist()
+        point.append(view_control(f"{name}{axis + 1}", rungs=rungs, show=show, low=low, high=high))
+    return tuple(point)
+
+
+heading(
+    "Forward process",
+    "Each step shrinks the data a little and adds a little noise; while the steps are small, "
+    "the true step back is nearly Gaussian.",
+)
+bench = Bench("diffusion", "ddpm")
+tab = view_control("forward_tab")
+with st.sidebar:
+    bench.schedule()
+    t = view_control("t", high=bench.experiment.noise_schedule.T)
+    point = () if tab == "schedule" else choose_point("x" if tab == "noise" else "z", bench.experiment)
+    bench.more()
+e = bench.ready(status=tab == "back")
+
+previous, level = e.noise_schedule.levels[t - 1 : t + 1]
+keep, beta = forward_step(previous, level)
+if tab == "noise":
+    chart(forward.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
+    readouts.equation(
+        rf"q(z_{{{t}}} \mid x) = \mathcal N(\sqrt{{\alpha_t}}\,x,\ 1 - \alpha_t) = "
+        rf"\mathcal N({level.signal:.3f}\,x,\ {level.noise**2:.3f})"
+    )
+elif tab == "back":
+    chart(forward.step_back(e, t, point), "The true reverse step beside the model's Gaussian")
+    readouts.equation(
+        r"q(z_{t-1} \mid z_t) \propto q(z_t \mid z_{t-1})\,q(z_{t-1}) \quad \text{against} \quad "
+        rf"Pr(z_{{t-1}} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2), \qquad \beta_{{{t}}} = {beta:.4f}"
+    )
+    st.caption("Raise β and choose a zₜ between two modes: the true step splits, and no Gaussian fits.")
+else:
+    chart(forward.schedule_curves(e, t), "β, α and the log signal-to-noise ratio over time")
+    readouts.equation(
+        rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({keep:.4f}\,z_{{{t - 1}}},\ {beta:.4f}), \qquad "
+        rf"\alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) = {level.signal**2:.4f}"
+    )
+readouts.start_warning(e)

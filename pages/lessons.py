@@ -1,0 +1,52 @@
+"""What do I show a class?"""
+
+import streamlit as st
+
+from diffusion_ui.display import chart, literal
+from diffusion_ui.lessons import Lesson, all_lessons
+from diffusion_ui.limits import check_cost
+from diffusion_ui.visitor import SHOWN, view, visitor
+
+
+def open_in_full(lesson: Lesson) -> None:
+    me = visitor()
+    me.adopt(lesson.runs[lesson.link.run])
+    me.values |= lesson.view_values()
+    me.destination = lesson.link.page
+
+
+lessons, problems = all_lessons()
+for problem in problems:
+    st.warning(literal(problem))
+name = view("lesson") if view("lesson") in lessons else next(iter(lessons))
+SHOWN.get().spelled_out["view.lesson"] = name
+if st.session_state.get("lesson") != name:
+    st.session_state["lesson"] = name
+
+
+def choose() -> None:
+    visitor().values |= {"view.lesson": st.session_state["lesson"], "view.revealed": False}
+
+
+titles = {key: f"{number}\\. {entry.title}" for number, (key, entry) in enumerate(lessons.items(), 1)}
+st.sidebar.radio("Lesson", list(lessons), format_func=titles.__getitem__, key="lesson", on_change=choose)
+
+lesson = lessons[name]
+st.title(lesson.title, anchor=False)
+st.markdown(lesson.question)
+for e in lesson.runs.values():
+    check_cost(e)
+if not view("revealed"):
+    st.radio("Your prediction", lesson.choices, None, key=f"guess {name}", persist_state="session")
+    st.button("Reveal", type="primary", on_click=visitor().set, args=("view.revealed", True))
+    chart(lesson.opening_figure(), "The lesson's data")
+else:
+    guess, answer = st.session_state.get(f"guess {name}"), lesson.choices[lesson.answer - 1]
+    verdict = "" if guess is None else "You predicted it. " if guess == answer else "Not quite. "
+    st.success(f"{verdict}The answer: {answer}")
+    for part in lesson.parts:
+        if part.figure:
+            chart(lesson.figure(part), f"The lesson's {part.figure} figure")
+        st.markdown(lesson.quote(part.text))
+    SHOWN.get().experiment = lesson.runs[lesson.link.run]
+    st.button("Open these settings in the full page", on_click=open_in_full, args=(lesson,))

@@ -1,0 +1,51 @@
+"""What is a score, and why anneal?"""
+
+import streamlit as st
+
+from diffusion_ui import readouts
+from diffusion_ui.bench import Bench
+from diffusion_ui.display import chart, heading
+from diffusion_ui.figures import score
+from diffusion_ui.figures.common import outputs
+from diffusion_ui.figures.reverse import sampling
+from diffusion_ui.widgets import view_control
+
+heading(
+    "Score and Langevin",
+    "The score points towards the data; a chain that follows it finds the right weights only if "
+    "it starts where noise joins the modes.",
+)
+bench = Bench("score", "langevin", samples=(20_000, 5000))
+tab = view_control("score_tab")
+with st.sidebar:
+    bench.control("schedule.sigma_max", "schedule.sigma_min", "schedule.T", "schedule.sigmas")
+    bench.control("sampler.step")
+    sigma = view_control("sigma") if tab == "score" else 0
+    bench.control("model.kind", "model.weighting")
+    bench.more()
+e = bench.ready()
+
+if tab == "annealing":
+    chart(sampling(e), "The chain's marginals and paths over all steps, and its samples")
+    readouts.scores(e)
+elif tab == "plain":
+    runs = {name: e.replace({"sampler.plain": name == "Plain"}) for name in ("Annealed", "Plain")}
+    chart(outputs(*runs.values(), titles=tuple(runs)), "Annealed and plain Langevin samples")
+    readouts.mode_weights(runs)
+    st.caption("The plain chain takes as many steps, all at σ min, and rarely crosses between modes.")
+elif tab == "score":
+    chart(score.score_field(e, sigma), "The learned score and the exact one, and their difference")
+    readouts.equation(r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2")
+elif tab == "loss":
+    chart(score.loss_by_level(e), "The score matching loss at each level, over its floor")
+    readouts.equation(
+        r"\text{loss} = E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma \rVert^2"
+        rf" = {score.level_losses(e)[1].mean():.3f}, \qquad \text{{floor }} {score.level_losses(e)[2].mean():.3f}"
+    )
+else:
+    chart(score.step_sizes(e), "The step size at each level, under its stability limit")
+if tab in ("annealing", "steps"):
+    readouts.equation(
+        r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon, \qquad "
+        rf"h = {e.sampler.step:.3g}\,\sigma^2, \qquad h_L = {score.langevin_steps(e)[1][-1]:.3g}"
+    )

@@ -1,0 +1,50 @@
+"""What did the model learn, and where does the loss come from?"""
+
+import streamlit as st
+
+from diffusion_core.elbo import entropy, negative_elbo, prior_kl
+from diffusion_core.errors import SettingError
+from diffusion_core.metrics import Metrics
+from diffusion_core.models import trained_network
+from diffusion_ui import readouts
+from diffusion_ui.bench import Bench
+from diffusion_ui.display import chart, heading
+from diffusion_ui.figures import training
+from diffusion_ui.widgets import view_control
+
+heading(
+    "Training",
+    "The model learns the mean of very noisy pairs: see where it strays from the exact step, "
+    "and how little of the loss training can remove.",
+)
+bench = Bench("diffusion", "ddpm")
+tab = view_control("training_tab")
+with st.sidebar:
+    bench.control("model.kind", "model.target", "model.bin_width", "model.iterations", "data.n_train")
+    t = view_control("t", high=bench.experiment.noise_schedule.T) if tab == "step" else 1
+    bench.more()
+e = bench.ready()
+
+if tab == "step":
+    chart(training.learned_step(e, t), "The learned step and the exact one, over training pairs")
+    readouts.equation(
+        r"f_t[z] = m_t\big(z, \hat x(z)\big), \qquad \text{loss} = -\log \mathcal N(x;\ f_1[z_1], "
+        r"\sigma_1^2) + \sum_{t=2}^{T} \frac{\lVert m_t(z_t, x) - f_t[z_t] \rVert^2}{2 \sigma_t^2}"
+    )
+else:
+    if reason := Metrics(e).why_unavailable("neg_elbo"):
+        raise SettingError("sampler.sigma_t", f"must be above 0 here. {reason}")
+    chart(training.loss_terms(e), "The loss at each step over its floor, and the ELBO by term")
+    elbo = negative_elbo(e)
+    readouts.equation(
+        rf"-\text{{ELBO}} = \underbrace{{{elbo.reconstruction:.3f}}}_\text{{reconstruction}} + "
+        rf"\underbrace{{{elbo.steps:.3f}}}_\text{{steps}} + \underbrace{{{elbo.prior:.3f}}}_\text{{prior}}"
+        rf" = {elbo.total:.3f} \ \ge\ \underbrace{{{entropy(e.dataset):.3f}}}_\text{{entropy}}"
+    )
+    st.markdown(
+        f"Of the prior term's {elbo.prior:.3f} nats, only the prior KL, {prior_kl(e):.3f}, harms the "
+        "samples. The rest is the information about x that z_T still holds."
+    )
+if e.model.kind == "network":
+    losses = trained_network(e).losses
+    chart(training.loss_curve(losses, len(losses), e.model.iterations), "The training loss")

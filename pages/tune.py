@@ -1,0 +1,32 @@
+"""Where does my error come from, and which settings are best?"""
+
+import streamlit as st
+
+from diffusion_ui.bench import Bench
+from diffusion_ui.display import heading
+from diffusion_ui.tabs.budget import budget_tab
+from diffusion_ui.tabs.compare import compare_tab
+from diffusion_ui.tabs.sweep import sweep_tab
+from diffusion_ui.widgets import view_control
+
+heading(
+    "Tune",
+    "The tallest bar is the cause to fix first: change its setting, sweep it, or let the search "
+    "do it.",
+)
+tab = view_control("tune_tab")
+with st.sidebar:
+    process = view_control("process")
+bench = Bench(process)
+with st.sidebar:
+    bench.control("sampler.kind", "schedule.kind", "model.kind")
+    metric = view_control("metric") if tab == "budget" else ""
+    bench.more()
+e = bench.ready()
+
+if tab == "budget":
+    budget_tab(e, metric)
+elif tab == "sweep":
+    sweep_tab(e)
+else:
+    compare_tab(e)
