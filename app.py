@@ -32,7 +32,7 @@ def main() -> None:
         me.destination = None
         st.switch_page(pages[destination])
     st.set_page_config(page_title=f"{page.title} · Denoise Lab")
-    show_page(page.run)
+    show_page(page.run, uses_data=page.url_path != "lessons")
 
 
 app = st.App(main)

@@ -25,6 +25,7 @@ DATA_KINDS = {
 _BINS = {1: 120, 2: 50}  # along each axis, by dimension
 _MAX_HELD_OUT = 100_000
 _MAX_MODES = 32
+_FARTHEST = 1000  # standard units; wilder outliers are moved in to here
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +111,7 @@ def _from_points(key: str, values: Array) -> Dataset:
     # The split is the same for every seed, so held-out points never reach any model.
     shuffled = values[generator(Stream.DATA).permutation(len(values))]
     centre, scale = _standard_units(shuffled[:_MAX_HELD_OUT], np.ptp(values, axis=0))
-    standard = ((shuffled - centre) / scale).astype(np.float32)
+    standard = ((shuffled - centre) / scale).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
     kept = int(np.clip(len(values) // 5, 1, _MAX_HELD_OUT))
     bins = int(np.clip(2 * kept ** (1 / (1 + values.shape[1])), 6, _BINS[values.shape[1]]))
     edges = tuple(
@@ -123,10 +124,11 @@ def _from_points(key: str, values: Array) -> Dataset:
 
 
 def _standard_units(values: Array, extent: Array) -> tuple[Array, Array]:
-    """Mean and std, held near the quartiles so that heavy tails do not squeeze the bulk."""
-    lower, upper = np.quantile(values, [0.25, 0.75], axis=0)
-    scale = np.minimum(values.std(0), np.where(upper > lower, 2 * (upper - lower), np.inf))
-    return np.clip(values.mean(0), lower, upper), np.maximum(scale, extent / 1000)
+    """Mean and std, unless heavy tails would then squeeze the bulk below the last noise level."""
+    low, lower, upper, high = np.quantile(values, [0.002, 0.25, 0.75, 0.998], axis=0, method="nearest")
+    bulk = np.maximum(upper - lower, (high - low) / 20)  # a small, far mode stays within reach
+    scale = np.minimum(values.std(0), np.where(bulk > 0, bulk, np.inf))
+    return np.clip(values.mean(0), lower, upper), np.where(scale > 0, scale, extent)
 
 
 def _point_edges(column: Array, bins: int) -> Array:

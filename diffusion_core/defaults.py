@@ -16,11 +16,13 @@ def _round(value: float) -> float:
     return float(f"{value:.2g}")
 
 
-def schedule_kind(data: DataSettings, sampler: str) -> str:
-    """The book's short schedule suits only the book's experiment."""
+def schedule_kind(data: DataSettings, dataset: Dataset, sampler: str) -> str:
+    """The book's short schedule suits only its own experiment, and cosine only scales near 1."""
     if sampler == "langevin":
         return "geometric"
-    return "constant" if (data.kind, sampler) == ("book", "ddpm") else "cosine"
+    if (data.kind, sampler) == ("book", "ddpm"):
+        return "constant"
+    return "cosine" if dataset.radius < 8 and dataset.finest > 0.04 else "quadratic"
 
 
 def model_kind(dataset: Dataset) -> str:
@@ -31,23 +33,35 @@ def _ladder(dataset: Dataset, radii: float) -> tuple[float, float]:
     return _round(radii * dataset.radius), _round(dataset.finest / 3.75)
 
 
+def _scales(dataset: Dataset) -> float:
+    """The log of the ratio between the ends of Langevin's default ladder."""
+    largest, smallest = _ladder(dataset, 2.75)
+    return math.log(largest / smallest)
+
+
+def _ladder_levels(dataset: Dataset) -> int:
+    return max(10, int(2 * _scales(dataset)))
+
+
 def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
     # Langevin forgets its start as it goes; other samplers need a start that is all noise.
-    T, radii = (10, 2.75) if sampler == "langevin" else (100, 20)
-    T = given.get("T", T if SCHEDULES[given["kind"]].process == "score" else 100)
-    largest, smallest = _ladder(dataset, radii)
+    largest, smallest = _ladder(dataset, 2.75 if sampler == "langevin" else 20)
+    ladder = sampler == "langevin" and SCHEDULES[given["kind"]].process == "score"
+    T = given.get("T", _ladder_levels(dataset) if ladder else 100)
     return {
         "T": T,
-        "beta_start": _round(min(0.1 / T, 0.999)),  # at T = 1000, those of Ho et al.
-        "beta_end": _round(min(20 / T, 0.99)),
+        # At T = 1000 those of Ho et al., unless the data has finer or wider scales.
+        "beta_start": _round(max(min(0.1 / T, (dataset.finest / 2) ** 2), 1e-6)),
+        "beta_end": _round(min(max(20, 6 * math.log(25 * dataset.radius)) / T, 0.99)),
         "sigma_max": min(max(largest, given.get("sigma_min", 0)), MAX_SIGMA),
         "sigma_min": min(smallest, given.get("sigma_max", math.inf)),
     }
 
 
-def model_defaults(given: Values, process: str, sampler: str) -> Values:
-    if given["kind"] != "network":  # no noise smooths over a table's jitter in an ODE solver
-        return {"bin_width": 0.03} if SAMPLERS[sampler].order else {}
+def model_defaults(given: Values, dataset: Dataset, process: str, sampler: str) -> Values:
+    if given["kind"] != "network":  # in an ODE solver, no noise smooths over a table's jitter
+        width = 0.03 if SAMPLERS[sampler].order else 0.01
+        return {"bin_width": _round(max(min(width, dataset.finest / 2), 0.001))}
     if "weighting" in given:
         return {"target": "score"}
     return {"target": {"diffusion": "v", "score": "score", "flow": "velocity"}[process]}
@@ -58,10 +72,9 @@ def sampler_defaults(given: Values, dataset: Dataset, process: str, T: int) -> V
     values |= SAMPLERS[given["kind"]].defaults
     if given["kind"] == "langevin":
         # The more scales the data spans, the further each level's chain has to move.
-        largest, smallest = _ladder(dataset, 2.75)
-        values["step"] = _round(0.08 * math.log(largest / smallest))
+        values["step"] = _round(0.08 * _scales(dataset))
         if process != "score":
-            values |= {"steps": 10, "placement": "log_snr"}
+            values |= {"steps": _ladder_levels(dataset), "placement": "log_snr"}
     if "levels" in given:
         values["placement"] = "list"
     if values.get("steps") and given.get("placement", values.get("placement", "even")) == "even":

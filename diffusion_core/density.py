@@ -72,7 +72,8 @@ def carry_density(
                 check_bounded(moved, bound, step)
                 # A repeated step keeps one grid, so its transition is built once.
                 settled = transition is not None and _can_reuse(z, moved, owed)
-                grid = z if settled else _grid(moved, weights, owed, nodes, step, support)
+                least = 4 * nodes if done + 1 == frames[-1] else nodes  # the output is read finely
+                grid = z if settled else _grid(moved, weights, owed, least, step, support)
                 on_grid = grid is not None
                 transition = None if grid is None else _transition(moved, owed, grid)
                 z, owed = (moved, owed) if grid is None else (grid, 0.0)
@@ -104,8 +105,9 @@ def _grid(
     """An even grid that holds and resolves the blurred points, or None if the blur is too fine."""
     if isinstance(variance, np.ndarray):
         typical, widest = math.sqrt(weights @ variance), math.sqrt(variance.max())
+        narrow = (weights @ (1 / (variance + typical**2 / 100 + 1e-30))) ** -0.5  # harmonic mean
     else:
-        typical = widest = math.sqrt(variance)
+        narrow = typical = widest = math.sqrt(variance)
     if not typical:
         return None
     low, high = moved.min() - _REACH * widest, moved.max() + _REACH * widest
@@ -114,7 +116,7 @@ def _grid(
         low, high = min(low, ends[0]), max(high, ends[1])
     if high - low > _MAX_NODES * typical:
         return None
-    count = min(max(nodes, math.ceil(2 * (high - low) / typical)), _MAX_NODES)
+    count = min(max(nodes, math.ceil(2 * (high - low) / narrow)), _MAX_NODES)
     return np.asarray(low + np.arange(count) * ((high - low) / (count - 1)))
 
 

@@ -51,11 +51,14 @@ def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
         weights = np.ones(points)
     else:
         law = marginal(e.dataset.truth, e.levels[0]) if true_start else start_gaussian(e)
-        positions = np.linspace(*law.box(6.5)[:, 0], points)
-        weights = law.density(positions[:, None])
+        ticks = np.linspace(-1, 1, points)
+        if len(law.weights) == 1:  # most points go where most of the mass is
+            ticks = 0.35 * ticks + 0.65 * ticks**3
+        positions = np.interp(ticks, [-1, 1], law.box(6.5)[:, 0])
+        weights = law.density(positions[:, None]) * np.gradient(positions)
     start = Density(positions, weights / weights.sum())
     with single_threaded():
-        return carry_density(start, steps, nodes, e.dataset.truth.box(6)[:, 0], _bound(e))
+        return carry_density(start, steps, nodes, e.dataset.box[:, 0], _bound(e))
 
 
 class _Silent(Model):

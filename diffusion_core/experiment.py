@@ -71,7 +71,7 @@ class Experiment:
         schedule = _resolve(
             "schedule",
             given,
-            defaults.schedule_kind(data, sampler_kind),
+            defaults.schedule_kind(data, dataset, sampler_kind),
             lambda own: defaults.schedule_defaults(own, dataset, sampler_kind),
         )
         process, T = SCHEDULES[schedule.kind].process, make_schedule(schedule).T
@@ -79,7 +79,7 @@ class Experiment:
             "model",
             given,
             defaults.model_kind(dataset),
-            lambda own: defaults.model_defaults(own, process, sampler_kind),
+            lambda own: defaults.model_defaults(own, dataset, process, sampler_kind),
         )
         sampler = _resolve(
             "sampler",

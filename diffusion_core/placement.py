@@ -17,7 +17,7 @@ def visited_levels(schedule: Schedule, sampler: SamplerSettings, dataset: Datase
         return [*(schedule.levels[t] for t in times), CLEAN]
     smallest, largest = schedule.levels[1].sigma, schedule.levels[-1].sigma
     if schedule.process != "score":  # there the user has set σ_max
-        largest = max(smallest, min(largest, _FAR_END * dataset.radius))
+        largest = max(smallest, min(largest, _FAR_END * max(dataset.radius, 1)))
     sigmas = {
         "log_snr": np.geomspace(largest, smallest, steps),
         "karras": karras_sigmas(largest, smallest, steps),

@@ -111,7 +111,7 @@ class Bench:
         if key == "schedule.T" and self.experiment.process == "score":
             spec = replace(spec, label="Noise levels")
         if choices:
-            spec = replace(spec, choices={k: v for k, v in choices.items() if self._offers(key, k)})
+            spec = replace(spec, choices={k: v for k, v in choices.items() if k == value or self._offers(key, k)})
         widget(self._flat(key), spec, value, lambda new: self._set(key, new))
 
     def _offers(self, key: str, choice: str) -> bool:

@@ -69,9 +69,8 @@ def mode_weights(runs: dict[str, Experiment]) -> None:
 
 def start_warning(e: Experiment) -> None:
     """Say so when the forward process does not end where sampling starts."""
-    gap = Metrics(e)["prior_kl"]
-    if gap is not None and gap > _NOT_NOISE:
-        first = e.levels[0]
+    gap, first = Metrics(e)["prior_kl"], e.levels[0]
+    if gap is not None and (gap > _NOT_NOISE or first.sigma < e.dataset.radius):
         signal = f"α_T = {first.signal**2:.3f}" if e.process == "diffusion" else f"σ = {first.sigma:.3g}"
         st.warning(
             f"The start is not noise: at {signal}, z_T still shows the data, but sampling starts "

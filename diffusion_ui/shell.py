@@ -34,7 +34,7 @@ _STYLE = """
 _PROJECTOR_STYLE = "html {font-size: 19px !important}"
 
 
-def show_page(run_page: Callable[[], None]) -> None:
+def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     me = visitor()
     SHOWN.set(Shown())
     st.html(f"<style>{_STYLE}{_PROJECTOR_STYLE * view('projector')}</style>")
@@ -44,8 +44,9 @@ def show_page(run_page: Callable[[], None]) -> None:
     with st.container():
         while me.notes:
             st.warning(literal(me.notes.pop(0)))
-    with st.sidebar:
-        _data_choice()
+    with st.sidebar.container():
+        if uses_data:
+            _data_choice()
     try:
         with working():
             run_page()

@@ -41,10 +41,11 @@ def widget(
     shown = value
     if spec.longest:
         shown = list(value) if spec.choices else links.as_text(value, ", ")
-    if st.session_state.get(key) != shown:  # writing it needlessly would interrupt a drag
+    if st.session_state.get(key, shown) != shown:  # writing it needlessly would interrupt a drag
         st.session_state[key] = shown
     common: dict[str, Any] = {
         "key": key,
+        "value": shown,  # for when the widget is made afresh, as after a page switch
         "help": spec.help or None,
         "on_change": lambda: changed(st.session_state[key]),
     }
@@ -67,15 +68,17 @@ def widget(
 
 
 def _choice(spec: Spec, choices: Mapping[str, str], common: dict[str, Any]) -> None:
-    common |= {"options": list(choices), "format_func": choices.get}
+    value = common.pop("value")
+    common |= {"options": list(choices), "format_func": lambda name: choices.get(name, name)}
     if spec.longest:
-        st.pills(spec.label, selection_mode="multi", **common)
+        st.pills(spec.label, selection_mode="multi", default=value, **common)
     elif spec.label == "View":
-        toolbar().segmented_control("View", required=True, label_visibility="collapsed", **common)
+        common |= {"label_visibility": "collapsed"}
+        toolbar().segmented_control("View", default=value, required=True, **common)
     elif sum(map(len, choices.values())) <= _SHORT:
-        st.segmented_control(spec.label, required=True, width="stretch", **common)
+        st.segmented_control(spec.label, default=value, required=True, width="stretch", **common)
     else:
-        st.selectbox(spec.label, **common)
+        st.selectbox(spec.label, index=list(choices).index(value), **common)
 
 
 def view_control(

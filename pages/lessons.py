@@ -29,7 +29,7 @@ def choose() -> None:
 
 
 titles = {key: f"{number}\\. {entry.title}" for number, (key, entry) in enumerate(lessons.items(), 1)}
-st.sidebar.radio("Lesson", list(lessons), format_func=titles.__getitem__, key="lesson", on_change=choose)
+st.sidebar.radio("Lesson", list(lessons), format_func=lambda key: titles.get(key, key), key="lesson", on_change=choose)
 
 lesson = lessons[name]
 st.title(lesson.title, anchor=False)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -61,10 +61,11 @@ def xlsx_cells(content: bytes) -> tuple[pd.DataFrame, list[str]]:
     raise DataError("No sheet of the workbook holds numbers.")
 
 
-def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str]:
-    """The cells, and the separator between them."""
-    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best())
-    if text == "None" or re.search(r"[\x00-\x08\x0e-\x19]|^%PDF", text[:4000]):
+def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str | None, list[str]]:
+    """The cells, the separator between them, and a note if commas were not taken as one."""
+    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    text = str(decoded)
+    if decoded is None or "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]|^%PDF", text[:4000]):
         raise DataError("This is not a table of numbers. Use a CSV, TSV, text, xlsx or npy file.")
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip().rstrip("\x1a")
     if text.count("\n") > MAX_ROWS + _SPARE_ROWS:
@@ -76,7 +77,10 @@ def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str]:
         raise DataError("This looks like JSON or markup. Use a CSV, TSV, text, xlsx or npy file.")
     if max(map(len, lines)) > 100_000:
         raise DataError("A line has over 100,000 characters. Put each point on a line of its own.")
-    separator = _separator(lines, decimal)
+    found = _separator(lines, decimal)
+    separator = found or "\t"
+    example = next((line for line in lines if "," in line and looks_numeric(line)), None)
+    notes = [f"Read a line such as {example!r} as one number."] if example and not found else []
     width = max(len(_split(line, separator)) for line in lines) + 2
     if width > _MAX_COLUMNS:
         raise DataError(f"The file has over {_MAX_COLUMNS:,} columns. Put each point in a row.")
@@ -95,51 +99,44 @@ def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str]:
         detail = re.sub(r"Expected \d+ fields in (line \d+).*", r"\1 has too many cells", detail)
         detail = detail.replace("EOF inside string starting at", "a quote is left open near")
         raise DataError(f"The rows do not form a table: {detail}.") from None
-    return cells, separator
+    return cells, found, notes
 
 
 def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
 
 
-def _separator(lines: list[str], decimal: str | None) -> str:
-    """The first separator that cuts most lines into as many cells, with a number among them."""
+def _separator(lines: list[str], decimal: str | None) -> str | None:
+    """The first separator that cuts most lines into cells with a number; None for one column."""
     numbered = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")]
     numbered = numbered[len(numbered) // 3 :]  # past any title
+
+    def mostly(separator: str, test: Callable[[list[str]], bool]) -> bool:
+        rows = (_split(line, separator) for line in numbered)
+        return sum(len(row) > 1 and test(row) for row in rows) > len(numbered) / 2
+
     for separator in "\t;|, ":
-        rows = [_split(line, separator) for line in numbered]
-        widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(looks_numeric, row)))
-        whole = all(looks_numeric(line) for line in numbered[:-1] or numbered)
-        if separator == "," and whole and widths:
-            return _comma_role(lines, numbered, decimal)
-        if separator == "," and sum(" " in line.strip() for line in numbered) > len(rows) / 2:
-            spaced = [_split(line, " ") for line in numbered]
-            if sum(all(map(looks_numeric, row[-2:])) for row in spaced) > len(rows) / 2:
-                continue  # "1,5 2,5": decimal commas between spaces
-        if widths.total() > len(rows) / 2 and not (separator == " " and _grouped(numbered)):
-            return separator
-    return "\t"
+        if separator == "," and mostly(" ", lambda row: all(map(looks_numeric, row[-2:]))):
+            continue  # "1,5 2,5": decimal commas between spaces
+        if mostly(separator, lambda row: any(map(looks_numeric, row))):
+            whole = all(map(looks_numeric, numbered[:-1] or numbered))
+            return None if whole and _is_one_number(lines, separator, decimal) else separator
+    return None
 
 
-def _grouped(lines: list[str]) -> bool:
-    """Whether the spaces group thousands, as in 1 234,5."""
-    return all(map(looks_numeric, lines)) and any(re.search(r"\d[.,]\d", line) for line in lines)
-
-
-def _comma_role(lines: list[str], numbered: list[str], decimal: str | None) -> str:
-    """Lines such as "1,5" are one number or two. A header or a line without a comma tells."""
-    if decimal == ",":
-        return "\t"
-    first = next(index for index, line in enumerate(lines) if looks_numeric(line))
-    header = _split(lines[first - 1], ",") if first else []
-    if len(header) == 2 and ", " not in lines[first - 1]:
-        return ","
-    if not all("," in line for line in numbered) or any(re.search(r",0\d", n) for n in numbered):
-        return "\t"
-    if decimal == ".":
-        return ","
-    raise AmbiguousDataError(
-        f"A line such as {lines[first]!r} could be two columns, or one number with a decimal "
-        "comma. Choose the decimal mark.",
-        "decimal",
-    )
+def _is_one_number(lines: list[str], separator: str, decimal: str | None) -> bool:
+    """Lines such as "1,5" or "1 234" are one number or two. The header or other lines may tell."""
+    numbers = [line for line in lines if looks_numeric(line)]
+    first = lines.index(numbers[0])
+    names = len(_split(lines[first - 1], separator)) if first else 0
+    padded = separator == "," and any(re.search(r",0\d", line) for line in numbers)
+    if padded or sum(separator not in line.strip() for line in numbers) > (names == 2):
+        return True
+    if separator == "," and decimal:
+        return decimal == ","
+    if names == 1 or (names == 2 and ", " not in lines[first - 1]):
+        return names == 1
+    doubt = f"A line such as {numbers[0]!r} could be two columns, or one number"
+    if separator == ",":
+        raise AmbiguousDataError(f"{doubt} with a decimal comma. Choose the decimal mark.", "decimal")
+    raise DataError(f"{doubt} in thousands. Add a header with one word for each column.")

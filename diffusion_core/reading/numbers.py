@@ -16,12 +16,18 @@ _SPECIAL = r"[+-]?(?i:nan|inf|infinity)"
 
 def _pattern(decimal: str) -> str:
     group = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
-    plain = _PLAIN.replace(r"\.", f"[{decimal}]")
-    return rf"{plain}|[+-]?[1-9]\d{{0,2}}(?:{group}\d{{3}})+(?:[{decimal}]\d*)?|{_SPECIAL}"
+    plain = _PLAIN if decimal == "." else r"[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?"
+    return rf"{plain}|[+-]?[1-9]\d{{0,2}}(?:{group}\d{{3}})+(?:[{decimal}]\d+)?|{_SPECIAL}"
 
 
 _EITHER = re.compile(f"{_pattern('.')}|{_pattern(',')}", re.ASCII)
-_CLEANING = (("−", "-"), (r"^\((.*)\)$", r"-\1"), (_ORNAMENT, ""), ("^-[$€£¥] ?", "-"))
+_CLEANING = (
+    ("−", "-"),
+    (r"^\((.*)\)$", r"-\1"),  # accountants' negatives
+    (r"^(.*\d)-$", r"-\1"),
+    (_ORNAMENT, ""),
+    ("^-[$€£¥] ?", "-"),
+)
 
 
 def looks_numeric(cell: str) -> bool:

@@ -86,10 +86,9 @@ def read_table(content: bytes, filename: str = "", decimal: str | None = None) -
         return Table(names, values, np.ones(values.shape, bool), np.arange(len(values)) + 1, names, [])
     if filename.lower().endswith(".xlsx"):
         cells, notes = xlsx_cells(content)
-        # Numbers that the workbook stores as numbers get an exponent, so no mark is in doubt.
         return _from_cells(cells.map(_as_text).astype(str), decimal, ".", notes)
-    cells, separator = text_cells(content, decimal)
-    return _from_cells(cells, decimal, None if separator == ";" else ".", [])
+    cells, separator, notes = text_cells(content, decimal)
+    return _from_cells(cells, decimal, None if separator == ";" else ".", notes)
 
 
 def _as_text(cell: object) -> str:
@@ -110,9 +109,10 @@ def _from_cells(cells: pd.DataFrame, decimal: str | None, usual: str | None, not
     names = _names(above, numeric, list(cells.columns))
     if len(above) > 1:
         notes.append(f"Skipped {_rows(above.index.to_numpy()[:-1] + 1)} above the header.")
-    labels = body.drop(columns=numeric)
-    _check_widths(body, above, numeric)
-    tail = labels.tail(3).apply(lambda column: column.str.fullmatch(_SUMMARY)).any(axis=1)
+    if any(written and looks_numeric(written) for _, written in names):
+        notes.append(f"Took row {above.index[-1] + 1} as the header, though it holds a number.")
+    _check_widths(body, above)
+    tail = body.tail(3).apply(lambda column: column.str.fullmatch(_SUMMARY)).any(axis=1)
     if tail.any():
         notes.append(f"Skipped {_rows(tail.index[tail].to_numpy() + 1)}, as a summary.")
         body = body.drop(index=tail.index[tail])
@@ -173,12 +173,13 @@ def _names(above: pd.DataFrame, numeric: list[int], columns: list[int]) -> list[
     return names
 
 
-def _check_widths(body: pd.DataFrame, above: pd.DataFrame, numeric: list[int]) -> None:
+def _check_widths(body: pd.DataFrame, above: pd.DataFrame) -> None:
     """A few rows with a number past the last column were split where they should not be."""
-    for column in body.columns[body.columns > max(numeric)]:
+    for column in body.columns[::-1]:
         extra = body[column][body[column] != ""]
-        unnamed = above.empty or not above.iloc[-1][column]
-        if unnamed and 0 < len(extra) < len(body) / 2 and looks_numeric(extra.iloc[0]):
+        if len(extra) >= len(body) / 2 or (len(above) and above.iloc[-1][column]):
+            return
+        if len(extra) and looks_numeric(extra.iloc[0]):
             raise DataError(f"Row {extra.index[0] + 1} has more numbers than the other rows.")
 
 

@@ -39,6 +39,13 @@ def shades(values: Array, peak: float) -> dict[str, str]:
     return _packed((255 * np.sqrt((values.T / peak).clip(0, 1))).astype(np.uint8))
 
 
+def joined(x: Array, y: Array) -> tuple[Array, Array]:
+    """Columns end to end with gaps between, as one trace draws far quicker than many."""
+    gap = np.full((1, np.broadcast(x, y).shape[1]), np.nan)
+    x, y = (np.vstack([values, gap]).T.ravel() for values in np.broadcast_arrays(x, y))
+    return x, y
+
+
 @dataclass(frozen=True)
 class Axis:
     """Values are given in working units, and shown as shift + scale·value."""
@@ -101,10 +108,8 @@ class Panel:
         return self.add({**self.xy(x, y), "mode": "lines", "line": style}, name)
 
     def lines(self, x: Array, y: Array, colour: str, name: str = "", width: float = 1.3) -> int:
-        """A line for each column of (points, lines) arrays, joined in one trace for speed."""
-        gap = np.full((1, np.broadcast(x, y).shape[1]), np.nan)
-        x, y = (np.vstack([values, gap]).T.ravel() for values in np.broadcast_arrays(x, y))
-        return self.line(x, y, colour, name, width)
+        """A line for each column of (points, lines) arrays."""
+        return self.line(*joined(x, y), colour, name, width)
 
     def rule(self, x: float, colour: str = GUIDE, name: str = "") -> int:
         """A vertical line."""
@@ -252,7 +257,7 @@ def for_projector(figure: Figure) -> Figure:
 
     font = {"size": 18}
     layout = figure["layout"] | {"font": font, "legend": figure["layout"]["legend"] | {"font": font}}
-    layout["margin"] = layout["margin"] | {"l": 72, "t": 62}
+    layout["margin"] = layout["margin"] | {"l": 76, "t": 62, "b": layout["margin"]["b"] + 14}
     for name, axis in figure["layout"].items():
         if name.startswith(("xaxis", "yaxis")):
             layout[name] = axis | {"tickfont": {"size": 16}, "title": axis["title"] | {"font": font}}

@@ -11,10 +11,11 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import densities, particles
 from diffusion_core.schedules import Level
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, MODEL, SAMPLES, TRUTH, Axis, Chart, Figure, Panel, Trace, fade, shades
+from diffusion_ui.figures.chart import GUIDE, MODEL, SAMPLES, TRUTH, Axis, Chart, Figure, Panel, Trace, fade, joined, shades
 from diffusion_ui.figures.common import centres, curve
 
 PATHS = 7
+_TRAIL = 40  # frames of a 2D path that stay in view
 
 
 def timeline(e: Experiment) -> tuple[Axis, Array, list[Level], list[str]]:
@@ -83,9 +84,11 @@ def animate_particles(
     """Particles and a few trails over the moving true density."""
     box = common.view_box(e)
     density = common.shade_mixture(panel, e.dataset.truth, box, cells=72)
-    panel.lines(paths[:, :5, 0], paths[:, :5, 1], fade(GUIDE, 0.8), "Paths", 1)
+    trails = panel.line([], [], GUIDE, "Recent paths", 1.2)
     dots = panel.dots([], [], SAMPLES, "Samples", 4)
     for index in common.thin(len(levels), 34):
         masses = marginal(e.dataset.truth, levels[index]).bin_masses(common.grid(box, 72))
         image = {"z": shades(masses, float(masses.max()) or 1)}
-        chart.frame(labels[index], {density: image, dots: panel.xy(*paths[index, :400].T)})
+        recent = paths[max(0, index - _TRAIL) : index + 1, :PATHS]
+        moved = {trails: panel.xy(*joined(*recent.transpose(2, 0, 1))), dots: panel.xy(*paths[index, :400].T)}
+        chart.frame(labels[index], {density: image, **moved})

@@ -32,9 +32,9 @@ def score_field(e: Experiment, sigma: float) -> Figure:
         panel.arrows(y, stretch * learned, MODEL, "Learned")
         y = common.grid_points(box, 64)
         error = sigma * np.hypot(*(model.score(y, sigma) - noisy.score(y)).T).reshape(64, 64)
-        panel = common.plane(chart, e, f"{error_title}, darkest at 1", box, (1, 2))
+        panel = common.plane(chart, e, f"{error_title}, full colour at 3", box, (1, 2))
         across, up = map(common.centres, common.grid(box, 64))
-        panel.shade(across, up, error**2, 1, MODEL)
+        panel.shade(across, up, error**2, 9, MODEL, top=0.7)
         common.outline_mixture(panel, noisy, box, TRUTH, "Noisy data")
         return chart.figure()
 

@@ -38,7 +38,7 @@ def learned_step(e: Experiment, t: int) -> Figure:
         panel.line(z[:, 0], learned[:, 0], MODEL, "Learned", 4)
         panel.line(z[:, 0], exact[:, 0], TRUTH, common.exact_name(e), 1.6)
         return chart.figure()
-    stretch = 0.9 * np.ptp(box, axis=0).min() / 17 / np.quantile(np.hypot(*exact.T), 0.7)
+    stretch = 0.9 * np.ptp(box, axis=0).min() / 17 / np.quantile(np.hypot(*exact.T), 0.85)
     panel = common.plane(chart, e, f"{title}, × {stretch:.2g}", box, (0, 2))
     panel.arrows(z, stretch * exact, TRUTH, common.exact_name(e))
     panel.arrows(z, stretch * learned, MODEL, "Learned")

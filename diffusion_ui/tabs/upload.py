@@ -26,7 +26,7 @@ def _read(content: bytes, name: str, key: str) -> "Table | None":
         return RESULTS.get((read_table, key, None), lambda: read_table(content, name))
     except AmbiguousDataError as question:
         st.warning(literal(question))
-        mark = st.radio("Decimal mark", list(_MARKS), None, _MARKS.__getitem__, key=f"mark {key}")
+        mark = st.radio("Decimal mark", list(_MARKS), None, lambda m: _MARKS.get(m, m), key=f"mark {key}")
     return RESULTS.get((read_table, key, mark), lambda: read_table(content, name, mark)) if mark else None
 
 

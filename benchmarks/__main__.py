@@ -1,0 +1,27 @@
+import argparse
+import importlib
+import os
+import platform
+
+SUITES = {
+    "targets": "the book's notebook, Langevin, memory and the other headline figures",
+    "python": "run, sweep, tune, read_points and the command line, at two sizes",
+    "pages": "every page and its main actions, in Chromium",
+    "classroom": "30 visitors over websockets, for five minutes",
+    "recipe": "smalldiffusion's README recipe (needs the benchmark extra)",
+}
+DEFAULT = ["targets", "python", "pages"]
+
+parser = argparse.ArgumentParser(
+    prog="python -m benchmarks",
+    epilog="\n".join(f"{name:10} {about}" for name, about in SUITES.items()),
+    formatter_class=argparse.RawDescriptionHelpFormatter,
+)
+parser.add_argument("suites", nargs="*", default=DEFAULT, help=f"default: {' '.join(DEFAULT)}")
+names = parser.parse_args().suites
+if unknown := set(names) - set(SUITES):
+    parser.error(f"no suite is called {unknown.pop()}")
+print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+for name in names:
+    print(f"\n## {name}\n")
+    importlib.import_module(f"benchmarks.{name}").main()

@@ -1,0 +1,136 @@
+"""Thirty visitors on real websockets, against a server on loopback. It stops by itself."""
+
+import asyncio
+import os
+import random
+import time
+
+import numpy as np
+import psutil
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.asyncio.client import connect
+
+from benchmarks.harness import header, row, server
+
+VISITORS = 30
+DURATION = float(os.environ.get("CLASSROOM_SECONDS", 300))
+PAUSE = 10  # seconds between a visitor's changes, on average
+
+# For each page, the sliders that a student moves and the range that they stay in.
+MOVES = {
+    "": {"β": (0.003, 0.2), "Steps T": (10, 300), "σₜ": (0.03, 0.4)},
+    "forward": {"β": (0.003, 0.2), "Steps T": (10, 300)},
+    "training": {"Bin width": (0.005, 0.2), "Training points": (100, 100_000)},
+    "score": {"σ min": (0.01, 0.2), "Step size": (0.05, 1), "Noise levels": (3, 20)},
+    "samplers": {"Steps": (3, 50)},
+    "tune": {},
+}
+
+
+class Visitor:
+    """Speaks the browser's side of Streamlit's protocol."""
+
+    def __init__(self, socket, query, page=""):
+        self.socket, self.query, self.page = socket, query, page
+        self.elements, self.errors = [], []
+
+    async def rerun(self, set_widget=None):
+        message = BackMsg()
+        message.rerun_script.query_string, message.rerun_script.page_name = self.query, self.page
+        if set_widget:
+            set_widget(message.rerun_script.widget_states.widgets.add())
+        start, self.elements = time.perf_counter(), []
+        await self.socket.send(message.SerializeToString())
+        while True:
+            reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 120))
+            if reply.WhichOneof("type") == "script_finished":
+                break
+            self.elements.append(reply.delta.new_element)
+        self.errors += [str(e) for e in self.shown("exception")]
+        self.errors += [e.body for e in self.shown("alert") if e.format == e.ERROR]
+        if not self.shown("plotly_chart"):
+            self.errors.append(f"no chart on /{self.page}")
+        return time.perf_counter() - start
+
+    def shown(self, kind):
+        return [getattr(e, kind) for e in self.elements if e.WhichOneof("type") == kind]
+
+    async def change_something(self, rng):
+        sliders = [s for s in self.shown("slider") if s.label in MOVES[self.page]]
+        if not sliders or rng.random() < 0.3:
+            self.page = rng.choice(list(MOVES))
+            return await self.rerun()
+        slider = rng.choice(sliders)
+        low, high = MOVES[self.page][slider.label]
+        option = rng.choice([o for o in slider.options if low <= float(o.replace(",", "")) <= high])
+
+        def move(state):
+            state.id = slider.id
+            state.string_array_value.data.append(option)
+
+        return await self.rerun(move)
+
+    async def press(self, button):
+        def click(state):
+            state.id, state.trigger_value = button.id, True
+
+        return await self.rerun(click)
+
+
+def open_socket(url):
+    address = url.replace("http", "ws") + "/_stcore/stream"
+    return connect(address, subprotocols=["streamlit"], origin=url, max_size=None, proxy=None, open_timeout=60)
+
+
+async def student(url, number, ordinary, trainings):
+    rng = random.Random(number)
+    data = "book" if number % 3 else rng.choice(["pair", "comb", "ring", "moons", "spiral"])
+    trains = number % 5 == 0
+    await asyncio.sleep(rng.uniform(0, PAUSE))
+    async with open_socket(url) as socket:
+        me = Visitor(socket, f"data.kind={data}" + "&diffusion.model.kind=network" * trains)
+        (trainings if trains else ordinary).append(await me.rerun())
+        end = time.monotonic() + DURATION
+        while time.monotonic() < end:
+            await asyncio.sleep(rng.uniform(0.5, 1.5) * PAUSE)
+            buttons = [b for b in me.shown("button") if b.label in ("Train", "Retrain")]
+            if trains and buttons and me.page != "score" and rng.random() < 0.3:
+                trainings.append(await me.press(buttons[0]))
+            else:
+                ordinary.append(await me.change_something(rng))
+        return me.errors
+
+
+async def lesson_rush(url):
+    async def one():
+        async with open_socket(url) as socket:
+            me = Visitor(socket, "view.lesson=book&view.revealed=true", "lessons")
+            await me.rerun()
+            return me.errors
+
+    start = time.perf_counter()
+    errors = await asyncio.gather(*(one() for _ in range(VISITORS)))
+    row("30 open lesson 1, revealed, on a cold server", f"all served in {time.perf_counter() - start:.1f} s, {sum(map(len, errors))} errors")
+
+
+async def lecture(url, process):
+    ordinary, trainings, memory = [], [], []
+    work = asyncio.gather(*(student(url, n, ordinary, trainings) for n in range(VISITORS)))
+    while not work.done():
+        memory.append(psutil.Process(process.pid).memory_info().rss / 2**20)
+        await asyncio.sleep(1)
+    errors = [error for own in work.result() for error in own]
+    for name, times in (("ordinary reruns", ordinary), ("network trainings", trainings)):
+        median, high, worst = np.percentile(times, [50, 95, 100])
+        row(name, f"{len(times)}: median {median:.2f} s, 95th percentile {high:.2f} s, worst {worst:.2f} s")
+    row("errors", len(errors), *errors[:3])
+    row("peak memory in each fifth of the run", ", ".join(f"{part.max():.0f}" for part in np.array_split(memory, 5)) + " MB")
+
+
+def main():
+    header("what", "measured")
+    with server() as (url, _):
+        asyncio.run(lesson_rush(url))
+    with server() as (url, process):
+        asyncio.run(lecture(url, process))

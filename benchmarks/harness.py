@@ -1,0 +1,127 @@
+"""Timing, tables, and a server with a browser. The browser tests use these too."""
+
+import contextlib
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from diffusion_core import clear_caches
+
+COMMAND = [sys.executable, "-m", "diffusion_ui.cli"]
+
+
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def cold(action, repeats=5):
+    """The median time of `action` with empty caches."""
+    times = []
+    for _ in range(repeats):
+        clear_caches()
+        times.append(seconds(action))
+    return statistics.median(times)
+
+
+def row(*cells):
+    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |", flush=True)
+
+
+def header(*names):
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@contextlib.contextmanager
+def server(command=COMMAND):
+    """A cold server on a free loopback port, started outside the checkout: (its URL, process)."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--port", str(port), "--no-browser"]
+        process = subprocess.Popen([*command, *options], cwd=folder, stdout=subprocess.DEVNULL)
+        try:
+            for _ in range(1500):
+                with contextlib.suppress(OSError), socket.create_connection(("localhost", port)):
+                    break
+                if process.poll() is not None:
+                    raise RuntimeError("the server stopped as it started")
+                time.sleep(0.02)
+            yield f"http://localhost:{port}", process
+        finally:
+            process.kill()
+            process.wait()
+
+
+@contextlib.contextmanager
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=chromium(), args=flags)
+
+
+def new_tab(chrome, **options):
+    return chrome.new_context(**{"viewport": {"width": 1366, "height": 768}, **options}).new_page()
+
+
+def settle(tab):
+    """Wait until the script has finished and every chart is drawn."""
+    tab.wait_for_function(
+        """() => document.querySelector('[data-test-script-state=notRunning]')
+            && document.querySelector('[data-testid=stSidebar] .st-key-view-projector')
+            && !document.querySelector('[data-testid=stSkeleton]')
+            && [...document.querySelectorAll('[data-testid=stPlotlyChart]')]
+                .every(chart => chart.querySelector('.main-svg .cartesianlayer .subplot'))""",
+        timeout=60_000,
+    )
+
+
+_WATCH = """() => {
+    const drawn = () => [...document.querySelectorAll('.js-plotly-plot')].filter(p => p._fullLayout);
+    const before = new Set(drawn().map(plot => plot.data));
+    let released;
+    addEventListener('pointerup', () => { released = performance.now(); }, {capture: true});
+    window.repainted = new Promise((resolve, reject) => {
+        setTimeout(() => reject('no chart changed'), 90000);
+        const look = () => released && drawn().some(plot => !before.has(plot.data))
+            ? requestAnimationFrame(() => resolve((performance.now() - released) / 1000))
+            : requestAnimationFrame(look);
+        look();
+    });
+}"""
+
+
+def repaint(tab, action):
+    """Seconds from the release of the pointer in `action` to the frame after a chart changes."""
+    tab.evaluate(_WATCH)
+    action()
+    elapsed = tab.evaluate("window.repainted")
+    settle(tab)
+    return elapsed
+
+
+def drag(tab, key, share):
+    """Drag the slider of a flat setting to a share of its track, and release it."""
+    slider = tab.locator(f".st-key-{key.replace('.', '-')}")
+    slider.scroll_into_view_if_needed()
+    track = slider.bounding_box()
+    thumb = slider.get_by_test_id("stSliderThumbValue").locator("..").bounding_box()
+    y = thumb["y"] + thumb["height"] / 2
+    tab.mouse.move(thumb["x"] + thumb["width"] / 2, y)
+    tab.mouse.down()
+    tab.mouse.move(track["x"] + share * track["width"], y, steps=2)
+    tab.wait_for_timeout(30)
+    tab.mouse.up()

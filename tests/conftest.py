@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import settings
+
+from diffusion_core import BOOK_SETTINGS, Experiment
+
+settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def book():
+    return Experiment.from_dict(BOOK_SETTINGS)
+
+
+@pytest.fixture
+def exact_book(book):
+    return book.replace({"model.kind": "exact"})

@@ -1,0 +1,40 @@
+import numpy as np
+from hypothesis import strategies as st
+
+from diffusion_core import Experiment
+from diffusion_core.driver import sampler_steps
+from diffusion_core.mixture import Mixture
+from diffusion_core.models import make_model
+from diffusion_core.steps import Denoiser
+
+
+def experiment(data="book", schedule=None, model=None, sampler=None, **rest):
+    """A section may be just its kind."""
+    sections = {"data": data, "schedule": schedule, "model": model, "sampler": sampler}
+    given = {k: {"kind": v} if isinstance(v, str) else v for k, v in sections.items() if v}
+    return Experiment.from_dict(given | rest)
+
+
+def transport(e, z, skip_last=False):
+    """Where a deterministic sampler takes the starting points z."""
+    z = np.array(z, float).reshape(len(z), -1)
+    steps = sampler_steps(e, Denoiser(make_model(e)))
+    for step in steps[:-1] if skip_last else steps:
+        z = step.move(z)
+    return z[:, 0]
+
+
+def random_mixture(rng, dim=1):
+    count = rng.integers(2, 6)
+    return {
+        "kind": "mixture",
+        "weights": rng.uniform(0.2, 1, count),
+        "means": rng.uniform(-2, 2, (count, dim)),
+        "stds": rng.uniform(0.05, 0.5, count),
+    }
+
+
+@st.composite
+def mixtures(draw, dim=1):
+    data = random_mixture(np.random.default_rng(draw(st.integers(0, 10_000))), dim)
+    return Mixture.of(data["weights"], data["means"], data["stds"])

@@ -1,0 +1,74 @@
+import csv
+import io
+import json
+import runpy
+
+import numpy as np
+import pytest
+from app_helpers import ROOT
+from helpers import experiment
+
+from diffusion_core import clear_caches, read_points, run
+from diffusion_ui import cli, export, links
+
+NAMES = ["=1+1", '</script><b>x</b>\n"""; raise SystemExit #']
+POINTS = {"points": np.random.default_rng(0).normal(size=(60, 2)) * [1e6, 1e-6], "columns": NAMES}
+
+
+@pytest.mark.parametrize("data", ["book", POINTS])
+def test_script_and_command_line_give_identical_samples(tmp_path, data):
+    e = experiment(data, model={"kind": "network", "iterations": 40}, sampler={"n_samples": 500})
+    expected = run(e).samples
+    (tmp_path / "script.py").write_text(export.script(e))
+    (tmp_path / "e.json").write_text(export.experiment_json(e))
+    clear_caches()
+    assert np.array_equal(runpy.run_path(tmp_path / "script.py")["samples"], expected)
+    clear_caches()
+    cli.main(["run", str(tmp_path / "e.json"), "--out", str(tmp_path / "out")])
+    assert {p.name for p in (tmp_path / "out").iterdir()} == {"samples.csv", "metrics.json", "report.html"}
+    assert np.array_equal(read_points(tmp_path / "out" / "samples.csv"), expected)
+    assert json.loads((tmp_path / "out" / "metrics.json").read_text())["tv"] == run(e).metrics["tv"]
+    assert "<b>x</b>" not in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_column_names_stay_text_in_csv():
+    text = export.samples_csv(run(experiment(POINTS, sampler={"n_samples": 5})))
+    assert next(csv.reader(io.StringIO(text))) == ["'=1+1", NAMES[1]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "not a JSON"),
+        (b"\xff\x00\x01", "not a JSON"),
+        (b"[" * 100_000, "not a JSON"),
+        (b"[1]", "mapping"),
+        (b'{"schedule": {"beta": 2}}', "schedule.beta"),
+        (b'{"sampler": {"kind": "langevin", "step": 50}}', "sampler.step"),
+    ],
+    ids=range(7),
+)
+def test_bad_input_gets_one_line_and_no_output(tmp_path, capsys, content, cause):
+    if content is not None:
+        (tmp_path / "e.json").write_bytes(content)
+    with pytest.raises(SystemExit) as stop:
+        cli.main(["run", str(tmp_path / "e.json"), "--out", str(tmp_path / "out")])
+    message = capsys.readouterr().err
+    assert stop.value.code and cause in message and message.count("\n") == 1
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests" / "saved").glob("*.link")), ids=lambda p: p.stem)
+def test_saved_links_open_whole(path):
+    from urllib.parse import parse_qsl
+
+    saved = export.read_experiment(path.with_suffix(".json").read_bytes())
+    values, notes = links.from_query(dict(parse_qsl(path.read_text().strip())))
+    assert not notes
+    assert links.build(values, saved.process) == (saved, [])
+
+
+def test_points_cannot_come_from_a_link():
+    values, notes = links.from_query({"data.points": "1,2", "diffusion.data.kind": "x", "seed": "3"})
+    assert values == {"seed": 3} and len(notes) == 2

@@ -1,0 +1,132 @@
+import itertools
+
+import numpy as np
+import pytest
+from helpers import experiment, transport
+from scipy.optimize import brentq
+
+from diffusion_core import run
+from diffusion_core.distances import histogram
+from diffusion_core.driver import draw_particles, trace_density
+from diffusion_core.models import MODELS
+from diffusion_core.samplers import SAMPLERS
+
+LINEAR = {"kind": "linear", "T": 1000, "beta_start": 1e-4, "beta_end": 0.02}
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("ddim", [-1.88424, -0.40523, -0.11393, 0.59381, 1.46798]),
+        ("dpmpp_2m", [-1.89604, -0.74589, -0.12050, 0.68883, 1.57678]),
+    ],
+)
+def test_matches_diffusers(kind, expected):
+    e = experiment("book", LINEAR, "exact", {"kind": kind, "steps": 10})
+    assert transport(e, [-2, -1, -0.3, 0.5, 1.5]) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", [name for name, sampler in SAMPLERS.items() if sampler.order])
+def test_order_against_the_quantile_map(kind):
+    truth = experiment().dataset.truth
+
+    def quantiles(sigma):
+        cdf = truth.noised(1, sigma).cdf
+        shares = np.linspace(0.02, 0.98, 41)
+        return np.array([brentq(lambda y, p=p: cdf(np.array([y]))[0] - p, -99, 99) for p in shares])
+
+    errors = []
+    for steps in (128, 256):
+        schedule = {"kind": "geometric", "T": steps + 1, "sigma_max": 10, "sigma_min": 0.02}
+        e = experiment("book", schedule, "exact", {"kind": kind, "placement": "even", "steps": None})
+        errors.append(np.abs(transport(e, quantiles(10), skip_last=True) - quantiles(0.02)).mean())
+    assert np.log2(errors[0] / errors[1]) == pytest.approx(SAMPLERS[kind].order, abs=0.15)
+
+
+def test_flow_matching_euler_is_ddim():
+    e = experiment("book", {"kind": "flow", "T": 12}, "exact", "ddim")
+    z = start = np.linspace(-2, 2, 9)[:, None]
+    for u, to in itertools.pairwise(np.linspace(0.9999, 0, 13)):
+        x = e.dataset.truth.denoise(z / (1 - u), u / (1 - u))
+        z = z + (to - u) * ((z - (1 - u) * x) / u - x)
+    assert transport(e, start) == pytest.approx(z[:, 0], abs=1e-9)
+
+
+def test_ddim_with_full_noise_is_ddpm():
+    ddim = experiment("book", "cosine", "exact", {"kind": "ddim", "eta": 1, "steps": 100})
+    ddpm = experiment("book", "cosine", "exact", {"sigma_rule": "posterior"})
+    assert np.quantile(np.abs(run(ddim).samples - run(ddpm).samples), 0.999) < 1e-3
+
+
+def test_heun_needs_a_nearer_start_than_the_cosine_schedules_end():
+    e = experiment("book", "cosine", "exact", {"kind": "heun", "steps": 10})
+    assert run(e).metrics["tv"] == pytest.approx(0.044, abs=0.01)
+    assert run(e.replace({"sampler.placement": "even"})).metrics["tv"] == pytest.approx(0.65, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("sampler", "calls"),
+    [
+        ({"kind": "ddpm", "steps": 7}, 7),
+        ({"kind": "heun", "steps": 7}, 13),
+        ({"kind": "dpmpp_2m", "steps": 7}, 7),
+        ({"kind": "pc", "steps": 7, "steps_per_level": 2}, 19),
+        ({"kind": "langevin", "steps_per_level": 5}, 51),
+    ],
+)
+def test_model_calls(sampler, calls):
+    assert run(experiment(sampler=sampler | {"n_samples": 10})).metrics["model_calls"] == calls
+
+
+def test_samplers_share_their_starting_noise():
+    starts = [
+        run(experiment("book", "cosine", "exact", {"kind": kind, "n_samples": 50})).paths[0]
+        for kind in SAMPLERS
+    ]
+    assert all(np.array_equal(start, starts[0]) for start in starts)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("schedule", ["cosine", "geometric", "flow"])
+@pytest.mark.parametrize("data", ["book", "ring"])
+def test_every_combination_gives_good_samples(data, schedule, model):
+    for kind in SAMPLERS:
+        sampler = {"kind": kind, "n_samples": 20_000 if data == "book" else 3000}
+        if (data, model) == ("ring", "table"):
+            with pytest.raises(ValueError, match=r"model\.kind table"):
+                experiment(data, schedule, model, sampler)
+            continue
+        result = run(experiment(data, schedule, model, sampler))
+        assert result.metrics["tv"] < result.floors["tv"] + 0.05, kind
+        assert result.metrics["mode_error"] < 0.05, kind
+
+
+@pytest.mark.parametrize("sampler", ["ddpm", "heun", "langevin"])
+@pytest.mark.parametrize("scale", [0.02, 100])
+def test_defaults_follow_a_mixtures_scale(scale, sampler):
+    data = {"weights": [1, 4], "means": [-3 * scale, 5 * scale], "stds": [0.5 * scale]}
+    assert run(experiment(data, sampler=sampler)).metrics["tv"] < 0.09
+
+
+SPIKES = {"kind": "mixture", "means": [-1, 0.02, 1.3], "stds": [0.01, 0.3, 0.02]}
+
+
+@pytest.mark.parametrize(
+    ("data", "model", "sampler"),
+    [
+        *((SPIKES, "exact", {"kind": kind, "steps": 12}) for kind in SAMPLERS if kind != "langevin"),
+        (SPIKES, "exact", {"kind": "langevin", "steps_per_level": 15}),
+        ("pair", "exact", {"kind": "langevin", "steps_per_level": 9, "plain": True, "start": "uniform"}),
+        (SPIKES, "exact", {"sigma_rule": "optimal", "steps": 20}),
+        ("book", "exact", {"kind": "ddim", "eta": 0.01, "steps": 20}),
+        ("book", "exact", {"sigma_t": 0.002, "steps": 20}),
+        ("comb", "table", {"kind": "dpmpp_2m", "steps": 20}),
+        ("comb", "table", {"steps": 20}),
+        ({"kind": "book", "n_train": 30}, "ideal", {"steps": 30}),
+    ],
+)
+def test_the_grid_density_agrees_with_a_million_samples(data, model, sampler):
+    e = experiment(data, None, model, sampler | {"n_samples": 1_000_000})
+    sampled = histogram(draw_particles(e).final, e.dataset.edges)
+    carried = trace_density(e)[-1].bin_masses(e.dataset.edges[0])
+    assert np.abs(sampled - carried).sum() / 2 < 0.006  # sampling noise alone gives 0.003
