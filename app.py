@@ -23,12 +23,15 @@ def main() -> None:
     st.set_page_config(layout="wide", initial_sidebar_state=310, page_icon="🌫️")
     folder = Path(__file__).parent / "pages"
     pages = {
-        name: st.Page(folder / f"{name}.py", title=title, url_path=name, default=name == "ddpm")
+        name: st.Page(folder / f"{name}.py", title=title, url_path=name)
         for name, title in PAGES.items()
     }
-    page = st.navigation(list(pages.values()), position="top")
+    # Streamlit serves the first page at the root only, so /ddpm needs a page that leads there.
+    pages["ddpm"] = st.Page(folder / "ddpm.py", title=PAGES["ddpm"], url_path="home", default=True)
+    alias = st.Page(lambda: None, title="DDPM", url_path="ddpm", visibility="hidden")
+    page = st.navigation([*pages.values(), alias], position="top")
     me = visitor()
-    if destination := me.destination:
+    if destination := "ddpm" if page is alias else me.destination:
         me.destination = None
         st.switch_page(pages[destination])
     st.set_page_config(page_title=f"{page.title} · Denoise Lab")

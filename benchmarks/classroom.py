@@ -80,7 +80,9 @@ class Visitor:
 
 def open_socket(url):
     address = url.replace("http", "ws") + "/_stcore/stream"
-    return connect(address, subprotocols=["streamlit"], origin=url, max_size=None, proxy=None, open_timeout=60)
+    return connect(
+        address, subprotocols=["streamlit"], origin=url, max_size=None, proxy=None, open_timeout=60
+    )
 
 
 async def student(url, number, ordinary, trainings):
@@ -111,7 +113,10 @@ async def lesson_rush(url):
 
     start = time.perf_counter()
     errors = await asyncio.gather(*(one() for _ in range(VISITORS)))
-    row("30 open lesson 1, revealed, on a cold server", f"all served in {time.perf_counter() - start:.1f} s, {sum(map(len, errors))} errors")
+    row(
+        "30 open lesson 1, revealed, on a cold server",
+        f"all served in {time.perf_counter() - start:.1f} s, {sum(map(len, errors))} errors",
+    )
 
 
 async def lecture(url, process):
@@ -123,9 +128,15 @@ async def lecture(url, process):
     errors = [error for own in work.result() for error in own]
     for name, times in (("ordinary reruns", ordinary), ("network trainings", trainings)):
         median, high, worst = np.percentile(times, [50, 95, 100])
-        row(name, f"{len(times)}: median {median:.2f} s, 95th percentile {high:.2f} s, worst {worst:.2f} s")
+        row(
+            name,
+            f"{len(times)}: median {median:.2f} s, 95th percentile {high:.2f} s, max {worst:.2f} s",
+        )
     row("errors", len(errors), *errors[:3])
-    row("peak memory in each fifth of the run", ", ".join(f"{part.max():.0f}" for part in np.array_split(memory, 5)) + " MB")
+    row(
+        "peak memory in each fifth of the run",
+        ", ".join(f"{part.max():.0f}" for part in np.array_split(memory, 5)) + " MB",
+    )
 
 
 def main():

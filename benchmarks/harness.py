@@ -30,7 +30,10 @@ def cold(action, repeats=5):
 
 
 def row(*cells):
-    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |",
+        flush=True,
+    )
 
 
 def header(*names):
@@ -39,7 +42,9 @@ def header(*names):
 
 
 def chromium():
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    return next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
 
 
 @contextlib.contextmanager
@@ -90,12 +95,13 @@ def settle(tab):
 
 
 _WATCH = """() => {
-    const drawn = () => [...document.querySelectorAll('.js-plotly-plot')].filter(p => p._fullLayout);
+    const plots = () => [...document.querySelectorAll('.js-plotly-plot')];
+    const drawn = () => plots().filter(plot => plot._fullLayout);
     const before = new Set(drawn().map(plot => plot.data));
     let released;
     addEventListener('pointerup', () => { released = performance.now(); }, {capture: true});
     window.repainted = new Promise((resolve, reject) => {
-        setTimeout(() => reject('no chart changed'), 90000);
+        setTimeout(() => reject('no chart changed'), 20000);
         const look = () => released && drawn().some(plot => !before.has(plot.data))
             ? requestAnimationFrame(() => resolve((performance.now() - released) / 1000))
             : requestAnimationFrame(look);
@@ -113,15 +119,32 @@ def repaint(tab, action):
     return elapsed
 
 
-def drag(tab, key, share):
-    """Drag the slider of a flat setting to a share of its track, and release it."""
+def click(tab, target):
+    """Click, and return the seconds until the run that it starts has finished and is drawn."""
+    tab.evaluate(
+        """() => { window.ran = false; new MutationObserver(() => { window.ran = true; }).observe(
+            document.querySelector('[data-test-script-state]'),
+            {attributeFilter: ['data-test-script-state']}); }"""
+    )
+    start = time.perf_counter()
+    target.click()
+    tab.wait_for_function("window.ran")
+    settle(tab)
+    return time.perf_counter() - start
+
+
+def drag(tab, key, notches):
+    """Drag the slider of a flat setting by some notches, and release it."""
     slider = tab.locator(f".st-key-{key.replace('.', '-')}")
     slider.scroll_into_view_if_needed()
-    track = slider.bounding_box()
-    thumb = slider.get_by_test_id("stSliderThumbValue").locator("..").bounding_box()
-    y = thumb["y"] + thumb["height"] / 2
-    tab.mouse.move(thumb["x"] + thumb["width"] / 2, y)
+    thumb = slider.get_by_test_id("stSliderThumbValue").locator("..")
+    notch = thumb.locator("..").bounding_box()["width"] / slider.locator("input").evaluate(
+        "i => i.max - i.min"
+    )
+    box = thumb.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    tab.mouse.move(x, y)
     tab.mouse.down()
-    tab.mouse.move(track["x"] + share * track["width"], y, steps=2)
+    tab.mouse.move(x + notches * notch, y, steps=2)
     tab.wait_for_timeout(30)
     tab.mouse.up()

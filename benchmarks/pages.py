@@ -7,37 +7,49 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import browser, drag, header, new_tab, repaint, row, server, settle
+from benchmarks.harness import browser, click, drag, header, new_tab, repaint, row, server, settle
 
 LINE = "data.means=-2.2,-0.4,0.3,1.9&data.stds=0.1,0.4,0.08,0.3&diffusion.schedule.kind=constant"
 PLANE = "data.kind=smiley"
-BETA = ("diffusion.schedule.beta", 0.7)
-STEPS = ("diffusion.schedule.T", 0.55)
+BETA = "diffusion.schedule.beta"
+STEPS = "diffusion.schedule.T"
 
-# name, address, (slider, the share of its track where the drags begin)
+# name, address, slider
 SLIDERS = [
     ("DDPM, the book's data, β", "/?", BETA),
-    ("DDPM, the book's data, σₜ", "/?", ("diffusion.ddpm.sigma_t", 0.5)),
+    ("DDPM, the book's data, σₜ", "/?", "diffusion.ddpm.sigma_t"),
     ("DDPM 1D, T", f"/?{LINE}", STEPS),
     ("DDPM 2D, T", f"/?{PLANE}", STEPS),
     ("Forward 1D, β", f"/forward?{LINE}", BETA),
-    ("Forward 2D, t", f"/forward?{PLANE}", ("view.t", 0.3)),
-    ("Step back 1D, zₜ", f"/forward?{LINE}&view.forward_tab=back", ("view.z1", 0.4)),
-    ("Training 1D, t", f"/training?{LINE}", ("view.t", 0.3)),
-    ("Training 1D, loss, bin width", f"/training?{LINE}&view.training_tab=loss", ("diffusion.model.bin_width", 0.4)),
-    ("Training 2D, t", f"/training?{PLANE}", ("view.t", 0.3)),
-    ("Langevin 1D, step", f"/score?{LINE}", ("score.langevin.step", 0.42)),
-    ("Langevin 2D, step", f"/score?{PLANE}", ("score.langevin.step", 0.42)),
-    ("Annealed or plain 1D, step", f"/score?{LINE}&view.score_tab=plain", ("score.langevin.step", 0.42)),
-    ("Score 2D, σ", f"/score?{PLANE}&view.score_tab=score", ("view.sigma", 0.4)),
-    ("Samplers 1D, steps", f"/samplers?{LINE}", ("view.steps", 0.16)),
-    ("Samplers 2D, steps", f"/samplers?{PLANE}", ("view.steps", 0.16)),
+    ("Forward 2D, t", f"/forward?{PLANE}", "view.t"),
+    ("Step back 1D, zₜ", f"/forward?{LINE}&view.forward_tab=back", "view.z1"),
+    ("Training 1D, t", f"/training?{LINE}", "view.t"),
+    (
+        "Training 1D, loss, bin width",
+        f"/training?{LINE}&view.training_tab=loss",
+        "diffusion.model.bin_width",
+    ),
+    ("Training 2D, t", f"/training?{PLANE}", "view.t"),
+    ("Langevin 1D, step", f"/score?{LINE}", "score.langevin.step"),
+    ("Langevin 2D, step", f"/score?{PLANE}", "score.langevin.step"),
+    ("Annealed or plain 1D, step", f"/score?{LINE}&view.score_tab=plain", "score.langevin.step"),
+    ("Score 2D, σ", f"/score?{PLANE}&view.score_tab=score", "view.sigma"),
+    ("Samplers 1D, steps", f"/samplers?{LINE}", "view.steps"),
+    ("Samplers 2D, steps", f"/samplers?{PLANE}", "view.steps"),
     ("Tune 1D, β", f"/tune?{LINE}", BETA),
     ("Tune 2D, T", f"/tune?{PLANE}", STEPS),
     ("DDPM 1D, β, ten times the samples", f"/?{LINE}&diffusion.ddpm.n_samples=1000000", BETA),
     ("DDPM 2D, T, ten times the samples", f"/?{PLANE}&diffusion.ddpm.n_samples=50000", STEPS),
-    ("Langevin 1D, ten times the samples", f"/score?{LINE}&score.langevin.n_samples=200000", ("score.langevin.step", 0.42)),
-    ("Samplers 1D, ten times the samples", f"/samplers?{LINE}&diffusion.ddim.n_samples=500000", ("view.steps", 0.16)),
+    (
+        "Langevin 1D, ten times the samples",
+        f"/score?{LINE}&score.langevin.n_samples=200000",
+        "score.langevin.step",
+    ),
+    (
+        "Samplers 1D, ten times the samples",
+        f"/samplers?{LINE}&diffusion.ddim.n_samples=500000",
+        "view.steps",
+    ),
 ]
 BUTTONS = [
     ("Retrain a table", f"/?{LINE}", "Retrain"),
@@ -57,28 +69,20 @@ def open_tab(chrome, address):
     return tab, sizes
 
 
-def slider_row(chrome, name, address, slider):
+def slider_row(chrome, name, address, key):
     tab, sizes = open_tab(chrome, address)
-    key, first = slider
     if not tab.locator(f".st-key-{key.replace('.', '-')}").count():
         tab.get_by_text("More settings").click()
         tab.wait_for_timeout(1500)
     times, sent = [], []
-    for move in [0, 1, 2, 3, 4] * 2:
+    # Five values around the default, then the same five again.
+    for move in [-2, 3, 1, -3, 4, -4, 3, -1, -3, 5]:
         sizes.clear()
-        times.append(repaint(tab, lambda move=move: drag(tab, key, first + 0.04 * move)))
+        times.append(repaint(tab, lambda move=move: drag(tab, key, move)))
         sent.append(sum(sizes))
         tab.wait_for_timeout(250)
     row(name, statistics.median(times[:5]), statistics.median(times[5:]), max(sent) // 1000)
     tab.context.close()
-
-
-def click_seconds(tab, target):
-    start = time.perf_counter()
-    target.click()
-    tab.wait_for_selector("[data-test-script-state=running]", state="attached")
-    settle(tab)
-    return time.perf_counter() - start
 
 
 def upload_rows(chrome, url):
@@ -91,14 +95,18 @@ def upload_rows(chrome, url):
             tab, _ = open_tab(chrome, f"{url}/data?view.data_tab=upload")
             with tempfile.TemporaryDirectory() as folder:
                 file = Path(folder, "points.csv")
-                np.savetxt(file, np.random.default_rng(count).gamma(3, 50, (count, dim)), "%.4f", ",")
+                np.savetxt(
+                    file, np.random.default_rng(count).gamma(3, 50, (count, dim)), "%.4f", ","
+                )
                 start = time.perf_counter()
                 tab.locator("input[type=file]").set_input_files(file)
                 tab.get_by_role("button", name="Use these points").wait_for()
                 loaded = time.perf_counter() - start
             settle(tab)
-            click_seconds(tab, tab.get_by_role("button", name="Use these points"))
-            times.append([loaded, *(click_seconds(tab, tab.get_by_role("link", name=page)) for page in pages)])
+            click(tab, tab.get_by_role("button", name="Use these points"))
+            times.append(
+                [loaded, *(click(tab, tab.get_by_role("link", name=page)) for page in pages)]
+            )
             tab.context.close()
         for page, small, large in zip(["Upload", *pages], *times, strict=True):
             row(f"{page}, {dim}D", small, large, large / small)
@@ -119,7 +127,7 @@ def main():
             header("button", "s")
             for name, address, label in BUTTONS:
                 tab, _ = open_tab(chrome, url + address)
-                row(name, click_seconds(tab, tab.get_by_role("button", name=label)))
+                row(name, click(tab, tab.get_by_role("button", name=label)))
                 tab.context.close()
             print()
             upload_rows(chrome, url)

@@ -7,6 +7,7 @@ filled by fresh points from the 100,000 that our network trains on.
 """
 
 import sys
+from itertools import pairwise
 from unittest.mock import MagicMock
 
 import numpy as np
@@ -20,7 +21,9 @@ from diffusion_core.models import trained_network, training_points
 from diffusion_core.models.mlp import MLP, Adam
 
 SAMPLES = 20_000
-SPIRAL = Experiment.from_dict({"data": {"kind": "spiral"}, "model": {"kind": "network"}, "sampler": {"n_samples": SAMPLES}})
+SPIRAL = Experiment.from_dict(
+    {"data": {"kind": "spiral"}, "model": {"kind": "network"}, "sampler": {"n_samples": SAMPLES}}
+)
 SHRINK = 2.0  # the Swiss roll has a radius near 1
 
 
@@ -63,15 +66,25 @@ def our_time_to(quality):
 
 
 def one_step():
-    sizes, rng = trained_network(SPIRAL.replace({"model.iterations": 1})).mlp.sizes, np.random.default_rng(0)
+    sizes, rng = (
+        trained_network(SPIRAL.replace({"model.iterations": 1})).mlp.sizes,
+        np.random.default_rng(0),
+    )
     batch = [rng.random((512, n), np.float32) for n in (sizes[0], 2, 1)]
     mlp = MLP(sizes, rng)
     adam = Adam(mlp.parameters)
     with single_threaded():
-        ours = seconds(lambda: [adam.step(mlp.loss_and_gradient(*batch)[1], 1e-3) for _ in range(2000)])
-    layers = [layer for m, n in zip(sizes, sizes[1:], strict=False) for layer in (torch.nn.Linear(m, n), torch.nn.ReLU())]
+        ours = seconds(
+            lambda: [adam.step(mlp.loss_and_gradient(*batch)[1], 1e-3) for _ in range(2000)]
+        )
+    layers = [
+        layer for m, n in pairwise(sizes) for layer in (torch.nn.Linear(m, n), torch.nn.ReLU())
+    ]
     net = torch.nn.Sequential(*layers[:-1])
-    optimiser, (inputs, target, weight) = torch.optim.Adam(net.parameters()), map(torch.from_numpy, batch)
+    optimiser, (inputs, target, weight) = (
+        torch.optim.Adam(net.parameters()),
+        map(torch.from_numpy, batch),
+    )
 
     def step():
         optimiser.zero_grad()
@@ -80,18 +93,30 @@ def one_step():
 
     step()
     theirs = seconds(lambda: [step() for _ in range(2000)])
-    row("one training step of our network", f"NumPy {ours / 2:.2f} ms, PyTorch {theirs / 2:.2f} ms: {theirs / ours:.1f}×")
+    row(
+        "one training step of our network",
+        f"NumPy {ours / 2:.2f} ms, PyTorch {theirs / 2:.2f} ms: {theirs / ours:.1f}×",
+    )
 
 
 def main():
     header("what", "measured (training and 20,000 samples)")
     points = torch.from_numpy(training_points(SPIRAL) / SHRINK)
-    loaders = {"100 points": torch.utils.data.DataLoader(points[:100], batch_size=2048), "full batches": Batches(points, 2048)}
+    loaders = {
+        "100 points": torch.utils.data.DataLoader(points[:100], batch_size=2048),
+        "full batches": Batches(points, 2048),
+    }
     for name, loader in loaders.items():
         time, quality = their_recipe(loader)
         iterations, own, tv = our_time_to(quality)
         row(f"the recipe, {name}", f"{time:.1f} s for TV {quality:.3f}")
-        row(f"ours, {iterations} iterations", f"{own:.2f} s for TV {tv:.3f}: {time / own:.0f}× sooner")
-    result = run(SPIRAL)
-    row("ours, default", f"{cold(lambda: run(SPIRAL), 1):.2f} s for TV {result.metrics['tv']:.3f}, floor {result.floors['tv']:.3f}")
+        row(
+            f"ours, {iterations} iterations",
+            f"{own:.2f} s for TV {tv:.3f}: {time / own:.0f}× sooner",
+        )
+    time, result = cold(lambda: run(SPIRAL), 1), run(SPIRAL)
+    row(
+        "ours, default",
+        f"{time:.2f} s for TV {result.metrics['tv']:.3f}, floor {result.floors['tv']:.3f}",
+    )
     one_step()

@@ -21,7 +21,9 @@ EXACT = BOOK.replace({"model.kind": "exact"})
 
 
 def make(**sections):
-    return Experiment.from_dict({k: {"kind": v} if isinstance(v, str) else v for k, v in sections.items()})
+    return Experiment.from_dict(
+        {k: {"kind": v} if isinstance(v, str) else v for k, v in sections.items()}
+    )
 
 
 def against_the_notebook():
@@ -36,7 +38,10 @@ def against_the_notebook():
         for name, e in variants.items():
             times[name].append(cold(lambda e=e: run(e).samples, 3))
     slow = np.median(baseline)
-    row("the notebook's procedure", f"{slow:.2f} s, TV {total_variation(BOOK.dataset, notebook_samples()):.3f}")
+    row(
+        "the notebook's procedure",
+        f"{slow:.2f} s, TV {total_variation(BOOK.dataset, notebook_samples()):.3f}",
+    )
     for name, e in variants.items():
         own = np.median(times[name])
         row(name, f"{own:.3f} s, {slow / own:.1f}× the notebook, TV {run(e).metrics['tv']:.3f}")
@@ -44,7 +49,9 @@ def against_the_notebook():
 
 def langevin():
     rng = np.random.default_rng(0)
-    numpy_draws = seconds(lambda: [rng.standard_normal(100_000, np.float32)[0] for _ in range(1000)])
+    numpy_draws = seconds(
+        lambda: [rng.standard_normal(100_000, np.float32)[0] for _ in range(1000)]
+    )
     own_draws = seconds(lambda: [normals(rng, (100_000,))[0] for _ in range(1000)])
     for model in MODELS:
         e = make(model=model, sampler="langevin")
@@ -52,33 +59,57 @@ def langevin():
         make_model(e)  # a network's training is timed below
         own = seconds(lambda e=e: draw_particles(e))
         ratios = f"{own / numpy_draws:.2f}× NumPy's float32 normals, {own / own_draws:.1f}× ours"
-        row(f"Langevin, 100,000 × 1,000 steps, {model}", f"{own:.2f} s, {ratios}, TV {run(e).metrics['tv']:.3f}")
+        row(
+            f"Langevin, 100,000 × 1,000 steps, {model}",
+            f"{own:.2f} s, {ratios}, TV {run(e).metrics['tv']:.3f}",
+        )
 
 
 def memory():
     code = (
         "import resource; from diffusion_core import *; "
-        "run(Experiment.from_dict({'schedule': {'T': 1000}, 'sampler': {'n_samples': 10**6}})).samples; "
+        "e = Experiment.from_dict({'schedule': {'T': 1000}, 'sampler': {'n_samples': 10**6}}); "
+        "run(e).samples; "
         "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
     )
-    peak = int(subprocess.check_output([sys.executable, "-c", code])) / (2**20 if sys.platform == "darwin" else 1024)
+    peak = int(subprocess.check_output([sys.executable, "-c", code])) / (
+        2**20 if sys.platform == "darwin" else 1024
+    )
     row("a million samples at T = 1000, peak memory", f"{peak:.0f} MB")
 
 
 def tuning():
-    row("noise-free KL and TV of the book's experiment", f"{1000 * cold(lambda: Metrics(EXACT)['kl'], 9):.1f} ms")
-    grid = {"schedule.beta": np.geomspace(0.003, 0.1, 15), "sampler.sigma_t": np.geomspace(0.03, 0.4, 15)}
+    row(
+        "noise-free KL and TV of the book's experiment",
+        f"{1000 * cold(lambda: Metrics(EXACT)['kl'], 9):.1f} ms",
+    )
+    grid = {
+        "schedule.beta": np.geomspace(0.003, 0.1, 15),
+        "sampler.sigma_t": np.geomspace(0.03, 0.4, 15),
+    }
     row("15 × 15 sweep of β and σₜ, exact", f"{cold(lambda: sweep(EXACT, grid), 1):.2f} s")
     for name, e, metric in (("table", BOOK, "tv"), ("exact", EXACT, "tv_noise_free")):
         time = cold(lambda e=e: tune(e), 1)
-        row(f"tune from the book's settings, {name}", f"{time:.2f} s, {metric} {Metrics(e)[metric]:.3f} → {Metrics(tune(e))[metric]:.4f}")
+        row(
+            f"tune from the book's settings, {name}",
+            f"{time:.2f} s, {metric} {Metrics(e)[metric]:.3f} → {Metrics(tune(e))[metric]:.4f}",
+        )
     rng, gains = np.random.default_rng(2027), []
     for count in rng.integers(2, 6, 11):
-        data = {"weights": rng.uniform(0.2, 1, count), "means": rng.uniform(-2, 2, count), "stds": rng.uniform(0.05, 0.5, count)}
-        e = make(data=data, schedule="cosine", model="exact", sampler={"kind": "dpmpp_2m", "steps": 10})
+        data = {
+            "weights": rng.uniform(0.2, 1, count),
+            "means": rng.uniform(-2, 2, count),
+            "stds": rng.uniform(0.05, 0.5, count),
+        }
+        e = make(
+            data=data, schedule="cosine", model="exact", sampler={"kind": "dpmpp_2m", "steps": 10}
+        )
         usual = min(r["w1"] for r in sweep(e, {"sampler.placement": ["even", "karras", "log_snr"]}))
         gains.append(usual / Metrics(tune(e))["w1_noise_free"])
-    row("tuned DPM-Solver++, 10 calls, 11 random mixtures", f"W1 lower by {np.median(gains):.1f}× (median), {min(gains):.1f}× at least")
+    row(
+        "tuned DPM-Solver++, 10 calls, 11 random mixtures",
+        f"W1 lower by {np.median(gains):.1f}× (median), {min(gains):.1f}× at least",
+    )
 
 
 def race():
@@ -93,7 +124,9 @@ def main():
     memory()  # first, as a child process inherits this one's peak
     against_the_notebook()
     langevin()
-    slowest = max(cold(lambda d=data: trained_network(make(data=d, model="network")), 1) for data in PRESETS)
+    slowest = max(
+        cold(lambda d=data: trained_network(make(data=d, model="network")), 1) for data in PRESETS
+    )
     row("training the default network, slowest preset", f"{slowest:.2f} s")
     row("the Samplers page's default race", f"{cold(race, 3):.2f} s")
     tuning()
@@ -101,4 +134,7 @@ def main():
     for name, data in (("checkerboard", "checkerboard"), ("a million points", upload)):
         for model in ("exact", "ideal"):
             e = make(data=data, model=model)
-            row(f"2D, 5,000 samples × 100 steps, {name}, {model}", f"{cold(lambda e=e: run(e), 3):.2f} s")
+            row(
+                f"2D, 5,000 samples × 100 steps, {name}, {model}",
+                f"{cold(lambda e=e: run(e), 3):.2f} s",
+            )

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 Array = NDArray[Any]
 
-BLOCK = 32_768  # values handled at once, so that temporaries stay in the CPU's cache
+BLOCK = 131_072  # values handled at once, so that temporaries stay in the CPU's cache
 
 # Freeing one large block raises glibc's trim threshold. Without it, each temporary of a
 # sampling step goes back to the kernel and is faulted in again, which triples the step's time.

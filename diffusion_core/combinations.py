@@ -30,7 +30,8 @@ REFUSED: list[tuple[str, Callable[["Experiment"], bool], str]] = [
     (
         "model.target",
         lambda e: (
-            e.model.target == "previous" and not (e.process == "diffusion" and _visits_every_step(e))
+            e.model.target == "previous"
+            and not (e.process == "diffusion" and _visits_every_step(e))
         ),
         "previous is too noisy for anything but ddpm on all T steps of a β schedule; "
         "this is {e.sampler.kind} on the {e.schedule.kind} schedule",

@@ -64,7 +64,7 @@ class Dataset:
         return float(self.truth.stds.min())
 
     def to_units(self, z: Array) -> Array:
-        return np.asarray(self.centre + self.scale * z)
+        return self.centre + self.scale * z
 
 
 def load_dataset(data: DataSettings) -> Dataset:
@@ -125,7 +125,9 @@ def _from_points(key: str, values: Array) -> Dataset:
 
 def _standard_units(values: Array, extent: Array) -> tuple[Array, Array]:
     """Mean and std, unless heavy tails would then squeeze the bulk below the last noise level."""
-    low, lower, upper, high = np.quantile(values, [0.002, 0.25, 0.75, 0.998], axis=0, method="nearest")
+    low, lower, upper, high = np.quantile(
+        values, [0.002, 0.25, 0.75, 0.998], axis=0, method="nearest"
+    )
     bulk = np.maximum(upper - lower, (high - low) / 20)  # a small, far mode stays within reach
     scale = np.minimum(values.std(0), np.where(bulk > 0, bulk, np.inf))
     return np.clip(values.mean(0), lower, upper), np.where(scale > 0, scale, extent)
@@ -139,5 +141,5 @@ def _point_edges(column: Array, bins: int) -> Array:
     low, high = low - margin, high + margin
     if (column == np.round(column)).all():  # edges between whole numbers, never on one
         width = math.ceil((high - low) / bins)
-        return np.asarray(np.floor(low) - 0.5 + width * np.arange((high - low + 2) // width + 2))
+        return np.floor(low) - 0.5 + width * np.arange((high - low + 2) // width + 2)
     return np.linspace(low, high, bins + 1)

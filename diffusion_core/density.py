@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffusion_core.arrays import Array
+from diffusion_core.mixture import Mixture
 from diffusion_core.progress import Progress, report
 from diffusion_core.steps import Step, check_bounded, frame_numbers
 
@@ -24,6 +25,15 @@ _VARIANCE_RATIO = 1.5  # between the blurs that stand in for a variance that var
 class Density:
     positions: Array  # (n,), in the order of the grid that they came from
     weights: Array  # (n,), summing to 1
+
+    @classmethod
+    def of(cls, law: Mixture, count: int) -> "Density":
+        ticks = np.linspace(-1, 1, count)
+        if len(law.weights) == 1:  # most points go where most of the mass is
+            ticks = 0.35 * ticks + 0.65 * ticks**3
+        positions = np.interp(ticks, [-1, 1], law.box(6.5)[:, 0])
+        weights = law.density(positions[:, None]) * np.gradient(positions)
+        return cls(positions, weights / weights.sum())
 
     def cells(self) -> tuple[Array, Array]:
         """Rising edges (n + 1,) and the mass between them (n,)."""
@@ -39,7 +49,7 @@ class Density:
 
     def quantiles(self, shares: Array) -> Array:
         own, weights = self.cells()
-        return np.asarray(np.interp(shares, np.append(0, np.cumsum(weights)), own))
+        return np.interp(shares, np.append(0, np.cumsum(weights)), own)
 
     def refined(self, count: int) -> "Density":
         positions = np.linspace(self.positions[0], self.positions[-1], count)
@@ -105,19 +115,22 @@ def _grid(
     """An even grid that holds and resolves the blurred points, or None if the blur is too fine."""
     if isinstance(variance, np.ndarray):
         typical, widest = math.sqrt(weights @ variance), math.sqrt(variance.max())
-        narrow = (weights @ (1 / (variance + typical**2 / 100 + 1e-30))) ** -0.5  # harmonic mean
+        precision = float(weights @ (1 / (variance + typical**2 / 100 + 1e-30)))
+        narrow = precision**-0.5  # a harmonic mean, which the small variances decide
     else:
         narrow = typical = widest = math.sqrt(variance)
     if not typical:
         return None
     low, high = moved.min() - _REACH * widest, moved.max() + _REACH * widest
     if step.repeats > 1:
-        ends = step.level.signal * support + np.array([-8, 8]) * math.hypot(step.level.noise, widest)
+        ends = step.level.signal * support + np.array([-8, 8]) * math.hypot(
+            step.level.noise, widest
+        )
         low, high = min(low, ends[0]), max(high, ends[1])
     if high - low > _MAX_NODES * typical:
         return None
     count = min(max(nodes, math.ceil(2 * (high - low) / narrow)), _MAX_NODES)
-    return np.asarray(low + np.arange(count) * ((high - low) / (count - 1)))
+    return low + np.arange(count) * ((high - low) / (count - 1))
 
 
 def _transition(moved: Array, variance: float | Array, grid: Array) -> Callable[[Array], Array]:
@@ -167,4 +180,4 @@ def _subdivide(position: Array, blur: float | Array) -> tuple[Array | slice, Arr
 def _kernel(variance: float, count: int) -> Array:
     radius = min(math.ceil(_REACH * math.sqrt(variance)), (count - 1) // 2)
     kernel = np.exp(np.arange(-radius, radius + 1) ** 2 * (-0.5 / variance))
-    return np.asarray(kernel / kernel.sum())
+    return kernel / kernel.sum()

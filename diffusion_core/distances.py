@@ -46,7 +46,9 @@ class Reference:
 @cached
 def reference(dataset: Dataset) -> Reference:
     angles = np.arange(_SLICES) * math.pi / _SLICES
-    directions = np.column_stack([np.cos(angles), np.sin(angles)]) if dataset.dim == 2 else np.eye(1)
+    directions = (
+        np.column_stack([np.cos(angles), np.sin(angles)]) if dataset.dim == 2 else np.eye(1)
+    )
     truth, held_out = dataset.truth, dataset.held_out
     if held_out is None:
         cdfs = [_cdf_table(truth.projected(direction)) for direction in directions]

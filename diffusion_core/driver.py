@@ -9,7 +9,8 @@ from diffusion_core.density import Density, carry_density
 from diffusion_core.experiment import Experiment
 from diffusion_core.lattice import Field
 from diffusion_core.mixture import Mixture
-from diffusion_core.models import Model, make_model
+from diffusion_core.models import make_model
+from diffusion_core.models.base import Model
 from diffusion_core.noise import Stream, generator, normals
 from diffusion_core.particles import Particles, carry_particles
 from diffusion_core.samplers import SAMPLERS
@@ -34,7 +35,8 @@ def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
     if true_start:
         z = first.noise * z + first.signal * e.dataset.truth.sample(count, other)
     elif e.sampler.start == "uniform":
-        z = other.uniform(*_uniform_box(e), z.shape)
+        low, high = _uniform_box(e)
+        z = other.uniform(low, high, z.shape)
     else:
         z *= e.noise_schedule.start_std(first)
     with single_threaded():
@@ -47,16 +49,11 @@ def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
     nodes, points = {"table": (3072, 32_768), "ideal": (1024, 8192)}.get(e.model.kind, (640, 3072))
     steps = _steps(e)
     if e.sampler.start == "uniform" and not true_start:
-        positions = np.linspace(*_uniform_box(e)[:, 0], points)
-        weights = np.ones(points)
+        low, high = _uniform_box(e)[:, 0]
+        start = Density(np.linspace(low, high, points), np.full(points, 1 / points))
     else:
         law = marginal(e.dataset.truth, e.levels[0]) if true_start else start_gaussian(e)
-        ticks = np.linspace(-1, 1, points)
-        if len(law.weights) == 1:  # most points go where most of the mass is
-            ticks = 0.35 * ticks + 0.65 * ticks**3
-        positions = np.interp(ticks, [-1, 1], law.box(6.5)[:, 0])
-        weights = law.density(positions[:, None]) * np.gradient(positions)
-    start = Density(positions, weights / weights.sum())
+        start = Density.of(law, points)
     with single_threaded():
         return carry_density(start, steps, nodes, e.dataset.box[:, 0], _bound(e))
 

@@ -24,7 +24,8 @@ def estimate_density(points: Array) -> Mixture:
         means = sums[:, 1 : 1 + dim] / mass
         variances = (sums[:, 1 + dim :] - mass * means**2 + prior) / (mass + 1)
         mixture = Mixture.of(mass[:, 0], means, np.maximum(variances, _MIN_STD**2) ** 0.5, regions)
-        sums = sum(r @ moments[rows] for rows, r in mixture.responsibilities(x.astype(np.float32)))
+        blocks = mixture.responsibilities(x.astype(np.float32))
+        sums = np.sum([shares @ moments[rows] for rows, shares in blocks], axis=0)
     return mixture
 
 

@@ -53,10 +53,10 @@ Given = dict[str, dict[str, Any]]
 class Experiment:
     """Build one with `from_dict`, and vary it with `replace`."""
 
-    data: DataSettings = DataSettings()
-    schedule: ScheduleSettings = ScheduleSettings()
-    model: ModelSettings = ModelSettings()
-    sampler: SamplerSettings = SamplerSettings()
+    data: DataSettings = field(default_factory=DataSettings)
+    schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    sampler: SamplerSettings = field(default_factory=SamplerSettings)
     seed: int = 0
     given: Given = field(default_factory=dict, compare=False, repr=False)
 

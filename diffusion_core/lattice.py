@@ -1,6 +1,7 @@
 """Functions stored on a regular grid and read by linear interpolation."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -10,60 +11,84 @@ from diffusion_core.arrays import BLOCK, Array
 Field = Callable[[Array], Array]  # (n, d) → (n, d)
 
 
-class Lattice:
-    """`values` is (nodes, 1) or (nodes, nodes, 2), with node 0 at `origin`.
+def interpolant(
+    origin: Array, spacing: float, values: Array, elsewhere: Field | None = None
+) -> Field:
+    """The function with `values`, (nodes, 1) or (nodes, nodes, 2), on a grid from `origin`.
 
-    Points beyond the grid, or next to a NaN node, go to `elsewhere`. Without it, the values at
-    the grid's border carry on outwards.
+    Points beyond the grid, or next to a NaN node, go to `elsewhere`. Without it, which 1D allows,
+    the values at the ends carry on outwards.
     """
+    if values.ndim == 2:
+        return _Line(float(origin[0]), spacing, values[:, 0], elsewhere)
+    return _Plane(origin.tolist(), spacing, values, elsewhere)
 
-    def __init__(
-        self, origin: Array, spacing: float, values: Array, elsewhere: Field | None = None
-    ) -> None:
-        self.origin: list[float] = origin.tolist()
-        self.spacing = spacing
-        self.shape = values.shape[:-1]
-        self.elsewhere = elsewhere
-        if elsewhere:  # a NaN border marks every point that is clipped onto it
-            for axis in range(len(self.shape)):
-                np.moveaxis(values, axis, 0)[[0, -1]] = np.nan
-        # One complex number holds both coordinates, so 2D reads as cheaply as 1D.
-        packed = np.ascontiguousarray(values, np.float32)
-        self.values = (packed if len(self.shape) == 1 else packed.view(np.complex64)).ravel()
-        self.rises = np.diff(self.values, append=self.values[-1:])
+
+class _Lattice(ABC):
+    elsewhere: Field | None
+
+    @abstractmethod
+    def _read(self, y: Array, out: Array) -> None: ...
 
     def __call__(self, y: Array) -> Array:
         out = np.empty(y.shape, np.float32)
-        packed = out.view(self.values.dtype)[:, 0]
         for first in range(0, len(y), BLOCK):
-            self._interpolate(y[first : first + BLOCK], packed[first : first + BLOCK])
+            self._read(y[first : first + BLOCK], out[first : first + BLOCK])
         if self.elsewhere and np.isnan(out.min()):
             missing = np.isnan(out[:, 0])
             out[missing] = self.elsewhere(y[missing])
         return out
+
+
+class _Line(_Lattice):
+    """A slope and an intercept for each cell, with one more cell for all beyond either end."""
+
+    def __init__(
+        self, origin: float, spacing: float, values: Array, elsewhere: Field | None
+    ) -> None:
+        self.origin, self.spacing, self.elsewhere = origin - spacing, spacing, elsewhere
+        self.slopes, self.intercepts = np.zeros((2, len(values) + 1), np.float32)
+        self.slopes[1:-1] = np.diff(values) / spacing
+        nodes = origin + spacing * np.arange(len(values) - 1)
+        self.intercepts[1:-1] = values[:-1] - self.slopes[1:-1] * nodes
+        self.intercepts[[0, -1]] = np.nan if elsewhere else values[[0, -1]]
+
+    def _read(self, y: Array, out: Array) -> None:
+        position = y - self.origin
+        position *= 1 / self.spacing
+        cell = position.astype(np.intp)
+        np.multiply(self.slopes.take(cell, mode="clip"), y, out=out)
+        out += self.intercepts.take(cell, mode="clip")
+
+
+class _Plane(_Lattice):
+    def __init__(
+        self, origin: list[float], spacing: float, values: Array, elsewhere: Field | None
+    ) -> None:
+        self.origin, self.spacing, self.elsewhere = origin, spacing, elsewhere
+        self.shape = values.shape[:2]
+        # One complex number holds both coordinates. A NaN border marks the points clipped onto it.
+        packed = np.array(values, np.float32, order="C").view(np.complex64)
+        packed[[0, -1]] = packed[:, [0, -1]] = complex(math.nan, math.nan)
+        self.values = packed.ravel()
 
     def _locate(self, y: Array, axis: int) -> tuple[Array, Array]:
         position = y[:, axis] - self.origin[axis]
         position *= 1 / self.spacing
         position.clip(0, self.shape[axis] - 1.01, out=position)
         node = np.floor(position)
-        position -= node
-        return node.astype(np.intp), position
+        return node.astype(np.intp), position - node
 
-    def _along(self, node: Array, fraction: Array, out: Array) -> Array:
-        np.multiply(self.rises.take(node, mode="wrap"), fraction, out=out)
-        out += self.values.take(node, mode="wrap")
-        return out
-
-    def _interpolate(self, y: Array, out: Array) -> None:
-        node, fraction = self._locate(y, -1)
-        if len(self.shape) == 1:
-            self._along(node, fraction, out)
-            return
-        row, across = self._locate(y, 0)
+    def _read(self, y: Array, out: Array) -> None:
+        (row, across), (node, along) = self._locate(y, 0), self._locate(y, 1)
         node += row * self.shape[1]
-        self._along(node, fraction, out)
-        out += across * (self._along(node + self.shape[1], fraction, np.empty_like(out)) - out)
+        corners = (
+            self.values[shift:].take(node) for shift in (0, 1, self.shape[1], self.shape[1] + 1)
+        )
+        near, near_next, far, far_next = corners
+        near += along * (near_next - near)
+        far += along * (far_next - far)
+        out.view(np.complex64)[:, 0] = near + across * (far - near)
 
 
 def node_counts(box: Array, spacing: float) -> tuple[int, ...]:
@@ -77,4 +102,4 @@ def tabulate(function: Field, box: Array, spacing: float, queries: int) -> Field
         return function
     nodes = box[0] + spacing * np.indices(shape).reshape(len(shape), -1).T
     values = function(nodes.astype(np.float32)).reshape(*shape, -1)
-    return Lattice(box[0], spacing, values, function)
+    return interpolant(box[0], spacing, values, function)

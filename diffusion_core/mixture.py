@@ -39,11 +39,11 @@ class Mixture:
 
     @cached_property
     def mean(self) -> Array:
-        return np.asarray(self.weights @ self.means)
+        return self.weights @ self.means
 
     @cached_property
     def variance(self) -> Array:
-        return np.asarray(self.weights @ (self.stds**2 + (self.means - self.mean) ** 2))
+        return self.weights @ (self.stds**2 + (self.means - self.mean) ** 2)
 
     def box(self, widths: float) -> Array:
         """(2, d): the corners of a box that reaches `widths` stds beyond every component."""
@@ -62,14 +62,14 @@ class Mixture:
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         component = np.searchsorted(np.cumsum(self.weights)[:-1], rng.random(count))
         noise = rng.standard_normal((count, self.dim))
-        return np.asarray(self.means.take(component, 0) + self.stds.take(component, 0) * noise)
+        return self.means.take(component, 0) + self.stds.take(component, 0) * noise
 
     def log_density(self, x: Array) -> Array:
         blocks = self._joint(np.asarray(x, float), self.stds**2)
         return np.concatenate([peak + np.log(joint.sum(0)) for _, joint, peak in blocks])
 
     def density(self, x: Array) -> Array:
-        return np.asarray(np.exp(self.log_density(x)))
+        return np.exp(self.log_density(x))
 
     def responsibilities(self, x: Array) -> Iterator[tuple[slice, Array]]:
         """Pr(component | x) as (K, rows), a block of rows at a time."""
@@ -96,7 +96,7 @@ class Mixture:
 
     def cdf(self, x: Array) -> Array:
         """Of a 1D mixture, at the values x."""
-        return np.asarray(self.weights @ ndtr((x - self.means) / self.stds))
+        return self.weights @ ndtr((x - self.means) / self.stds)
 
     def bin_masses(self, edges: Sequence[Array]) -> Array:
         """The exact mass in each cell of a grid, given each axis's edges."""
@@ -105,8 +105,8 @@ class Mixture:
             for axis, axis_edges in enumerate(edges)
         ]
         if self.dim == 1:
-            return np.asarray(self.weights @ along[0])
-        return np.asarray((along[0].T * self.weights) @ along[1])
+            return self.weights @ along[0]
+        return (along[0].T * self.weights) @ along[1]
 
     def _joint(self, y: Array, variances: Array) -> Iterator[tuple[slice, Array, Array]]:
         """Blocks of w_k·N(y; μ_k, variances_k)/exp(peak), shaped (K, rows), with their peak.
@@ -121,7 +121,7 @@ class Mixture:
         quadratic = np.concatenate([-0.5 / variances, pull, constant[:, None]], axis=1)
         dtype = np.float32 if y.dtype == np.float32 and distance.max() < 1e4 else np.float64
         quadratic = quadratic.astype(dtype, copy=False)
-        size = max(128, 4 * BLOCK // (len(constant) + 8))
+        size = max(128, BLOCK // (len(constant) + 8))
         for first in range(0, len(y), size):
             rows = slice(first, first + size)
             powers = np.ones((2 * self.dim + 1, len(y[rows])), dtype)

@@ -1,6 +1,8 @@
 """Carry samples through a sampler's steps."""
 
 import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +13,7 @@ from diffusion_core.progress import Progress, report
 from diffusion_core.steps import Step, check_bounded, frame_numbers
 
 _KEPT_VALUES = 4000  # coordinates recorded in each frame
+_WORTH_A_THREAD = 50_000  # coordinates
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +31,15 @@ def carry_particles(
     paths = np.empty((len(frames), kept, z.shape[1]), z.dtype)
     paths[0] = z[:kept]
     done, frame = 0, 1
+    noises = _noises(steps, rng, z.shape)
+    if z.size >= _WORTH_A_THREAD:
+        noises = _one_ahead(noises)
     for step in steps:
         for _ in range(step.repeats):
-            variance = step.variance_at(z)
+            std = np.sqrt(step.variance(z)) if callable(step.variance) else None
             z = step.move(z).astype(z.dtype, copy=False)
-            if isinstance(variance, np.ndarray):
-                z += np.sqrt(variance) * normals(rng, z.shape)
-            elif variance:
-                z += normals(rng, z.shape, math.sqrt(variance))
+            if step.variance:
+                z += next(noises) if std is None else std * next(noises)
             check_bounded(z, bound, step)
             done += 1
             if done == frames[frame]:
@@ -43,3 +47,19 @@ def carry_particles(
                 frame += 1
             report(Progress("Sampling", done / frames[-1]))
     return Particles(z, paths)
+
+
+def _noises(steps: list[Step], rng: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Array]:
+    """Each noisy step's noise; of unit size where its variance depends on z."""
+    for step in steps:
+        for _ in range(step.repeats if step.variance else 0):
+            yield normals(rng, shape, 1 if callable(step.variance) else math.sqrt(step.variance))
+
+
+def _one_ahead(arrays: Iterator[Array]) -> Iterator[Array]:
+    """The same arrays, each made on a second thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(next, arrays, None)
+        while (array := coming.result()) is not None:
+            coming = helper.submit(next, arrays, None)
+            yield array

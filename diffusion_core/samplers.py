@@ -45,7 +45,9 @@ def ddim_law(level: Level, to: Level, eta: float = 0) -> Conditional:
 def langevin_step(denoiser: Denoiser, level: Level, step: float, repeats: int) -> Step:
     """y ← y + (h/2)·score + √h·ε, with h = step·σ² and score = (D − y)/σ²."""
     law = Conditional(1 - step / 2, level.signal * step / 2, step * level.noise**2)
-    return replace(gaussian_step(denoiser, level, level, law), repeats=repeats, blame="sampler.step")
+    return replace(
+        gaussian_step(denoiser, level, level, law), repeats=repeats, blame="sampler.step"
+    )
 
 
 def ddpm(denoiser: Denoiser, levels: list[Level], settings: SamplerSettings) -> Iterator[Step]:
@@ -146,7 +148,10 @@ SAMPLERS = {
     "heun": SamplerKind("Heun", _ALL, heun, order=2, defaults={"steps": 25, "placement": "karras"}),
     "dpmpp_2m": SamplerKind("DPM-Solver++(2M)", _ALL, dpmpp_2m, order=2, defaults={"steps": 50}),
     "pc": SamplerKind(
-        "Predictor-corrector", (*_CHAIN, *_ALL), predictor_corrector, defaults={"steps_per_level": 1}
+        "Predictor-corrector",
+        (*_CHAIN, *_ALL),
+        predictor_corrector,
+        defaults={"steps_per_level": 1},
     ),
     "langevin": SamplerKind(
         "Langevin", (*_CHAIN, "start", "final_denoise", "plain", *_ALL), langevin

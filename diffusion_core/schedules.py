@@ -94,13 +94,13 @@ def _quadratic(s: ScheduleSettings) -> Array:
 
 
 def _sigmoid(s: ScheduleSettings) -> Array:
-    return np.asarray(s.beta_start + (s.beta_end - s.beta_start) * expit(np.linspace(-6, 6, s.T)))
+    return s.beta_start + (s.beta_end - s.beta_start) * expit(np.linspace(-6, 6, s.T))
 
 
 def _cosine(s: ScheduleSettings) -> Array:
     """Nichol and Dhariwal, 2021."""
     alpha = np.cos((np.linspace(0, 1, s.T + 1) + 0.008) / 1.008 * math.pi / 2) ** 2
-    return np.asarray(np.minimum(1 - alpha[1:] / alpha[:-1], 0.999))
+    return np.minimum(1 - alpha[1:] / alpha[:-1], 0.999)
 
 
 def _geometric(s: ScheduleSettings) -> Array:

@@ -65,7 +65,11 @@ class Bench:
         by_rule = {"beta": forward_step(to, level)[1], "fixed": e.sampler.sigma_t**2}
         variance = by_rule.get(e.sampler.sigma_rule, conditional_distribution(to, level).variance)
         self.control("sampler.sigma_rule")
-        shown = e.sampler.sigma_t if e.sampler.sigma_rule == "fixed" else float(f"{math.sqrt(variance):.3g}")
+        shown = (
+            e.sampler.sigma_t
+            if e.sampler.sigma_rule == "fixed"
+            else float(f"{math.sqrt(variance):.3g}")
+        )
         self._draw("sampler.sigma_t", min(shown, 2.0))
 
     def book_button(self) -> None:
@@ -92,7 +96,7 @@ class Bench:
         return room
 
     def ready(self, status: bool = True) -> Experiment:
-        """The experiment to show: within the limits, and with a model that needs no more training."""
+        """The experiment to show: within the limits, and with a model that is ready."""
         check_cost(self.experiment)
         e = shown_model(self.scope, self.experiment, self._set, status)
         shown = SHOWN.get()
@@ -107,11 +111,18 @@ class Bench:
         self.drawn.add(key)
         spec = spec_of(key)
         section, _, name = key.partition(".")
-        choices = {k: kind.label for k, kind in SECTIONS[section][1].items()} if name == "kind" else spec.choices
+        choices = (
+            {k: kind.label for k, kind in SECTIONS[section][1].items()}
+            if name == "kind"
+            else spec.choices
+        )
         if key == "schedule.T" and self.experiment.process == "score":
             spec = replace(spec, label="Noise levels")
         if choices:
-            spec = replace(spec, choices={k: v for k, v in choices.items() if k == value or self._offers(key, k)})
+            spec = replace(
+                spec,
+                choices={k: v for k, v in choices.items() if k == value or self._offers(key, k)},
+            )
         widget(self._flat(key), spec, value, lambda new: self._set(key, new))
 
     def _offers(self, key: str, choice: str) -> bool:

@@ -69,7 +69,11 @@ def _run(path: Path, out: Path) -> None:
         with watching(advance):
             result = run(experiment)
             metrics = json.dumps(export.metric_values(result), indent=2) + "\n"
-            texts = export.samples_csv(result), metrics, export.html_page([sampling(experiment)], result)
+            texts = (
+                export.samples_csv(result),
+                metrics,
+                export.html_page([sampling(experiment)], result),
+            )
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out) as staging:  # no file appears until all are whole
         for name, text in zip(names, texts, strict=True):

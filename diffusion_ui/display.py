@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from diffusion_ui.figures.chart import Figure, for_projector
+from diffusion_ui.figures.style import Figure, for_projector
 from diffusion_ui.visitor import SHOWN, toolbar, view
 
 _CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}

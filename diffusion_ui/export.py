@@ -15,7 +15,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.result import Result
-from diffusion_ui.figures.chart import Figure
+from diffusion_ui.figures.style import Figure
 
 MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
 
@@ -68,7 +68,9 @@ def metric_values(result: Result) -> dict[str, Any]:
 
 def _metric_rows(result: Result) -> list[list[Any]]:
     metrics, floors = result.metrics, result.floors
-    return [[name, metrics[name], floors.get(name), metrics.why_unavailable(name)] for name in metrics]
+    return [
+        [name, metrics[name], floors.get(name), metrics.why_unavailable(name)] for name in metrics
+    ]
 
 
 def metrics_csv(result: Result) -> str:
@@ -107,9 +109,13 @@ def html_page(figures: Sequence[Figure], result: Result | None = None) -> str:
         )
         settings = result.experiment.to_dict()
         if settings["data"].pop("points", None):
-            parts.append("<p>The truth is unknown: errors use held-out points, and densities an estimate.")
+            parts.append(
+                "<p>The truth is unknown: errors use held-out points, and densities an estimate."
+            )
         listing = html.escape(json.dumps(settings, indent=2, ensure_ascii=False))
-        parts.append(f"<h2>Metrics</h2><table><tr><th>Metric<th>Value<th>Floor<th>Note{rows}</table>")
+        parts.append(
+            f"<h2>Metrics</h2><table><tr><th>Metric<th>Value<th>Floor<th>Note{rows}</table>"
+        )
         parts.append(f"<h2>Settings</h2><pre>{listing}</pre>")
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Denoise Lab</title>'

@@ -43,7 +43,12 @@ def experiment_key(flat: str) -> str:
     if scope in ("data", "seed"):
         return flat
     section, _, name = rest.partition(".")
-    if scope not in (*PROCESSES, *PINS) or section not in ("schedule", "model", "sampler", *SAMPLERS):
+    if scope not in (*PROCESSES, *PINS) or section not in (
+        "schedule",
+        "model",
+        "sampler",
+        *SAMPLERS,
+    ):
         raise SettingError(flat[:60], "is not a setting")
     if rest == "sampler":
         return "sampler.kind"

@@ -1,6 +1,7 @@
 """The Samplers page's controls, and the experiments that it races."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.experiment import Experiment
 from diffusion_core.samplers import SAMPLERS
@@ -10,12 +11,12 @@ from diffusion_ui.limits import check_study
 from diffusion_ui.visitor import SHOWN
 from diffusion_ui.widgets import view_control
 
-_SHARED = ("placement", "steps", "levels", "n_samples", "seed")  # the same for every sampler
+_SHARED = tuple(f"sampler.{k}" for k in ("placement", "steps", "levels", "n_samples", "seed"))
 _SAMPLES = (50_000, 4000)
 
 
 def racers(with_metric: bool) -> tuple[list[Experiment], str]:
-    """One experiment for each chosen sampler, with the same schedule, model, levels and noise."""
+    """An experiment for each chosen sampler, alike in all else, and the metric to race on."""
     with st.sidebar:
         process = view_control("process")
     bench = Bench(process, "ddim", samples=_SAMPLES, model="exact")
@@ -24,26 +25,31 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str]:
         shared = _levels(bench.experiment)
         bench.control("model.kind")
         metric = view_control("metric") if with_metric else ""
-        others = [Bench(process, kind, model="exact", quiet=True) for kind in kinds if kind != "ddim"]
-        if folder := bench.more("sampler.placement", "sampler.steps", "sampler.levels"):
-            for other in others:
-                own = [key for key in other.experiment.section("sampler") if key not in ("kind", *_SHARED)]
-                if own:
-                    with folder:
-                        st.caption(SAMPLERS[other.experiment.sampler.kind].label)
-                        other.control(*(f"sampler.{key}" for key in own))
+        folder = bench.more(*_SHARED[:3], "sampler.eta")
     base = bench.ready()
-    shared |= {f"model.{key}": value for key, value in base.section("model").items()}
-    shared |= {f"schedule.{key}": value for key, value in base.section("schedule").items()}
-    samplers = {e.sampler.kind: e for e in (base, *(other.experiment for other in others))}
-    runs, shown = [], SHOWN.get()
-    for kind in dict.fromkeys(kinds):
-        own = {f"sampler.{k}": v for k, v in samplers[kind].section("sampler").items() if k not in _SHARED}
-        shown.spelled_out |= {links.flat_key(k, process, kind): v for k, v in own.items() if k != "sampler.kind"}
-        runs.append(base.replace(own | shared | {"sampler.n_samples": base.sampler.n_samples}))
+    for section in ("schedule", "model"):  # their defaults must not follow the sampler
+        shared |= {f"{section}.{name}": value for name, value in base.section(section).items()}
+    shared["sampler.n_samples"] = base.sampler.n_samples
+    runs = [
+        base.replace({"sampler.kind": kind, **_own_settings(process, kind, folder), **shared})
+        for kind in dict.fromkeys(kinds)
+    ]
     check_study(runs * (1 + with_metric))
-    shown.experiment = runs[0]
+    SHOWN.get().experiment = runs[0]
     return runs, metric
+
+
+def _own_settings(process: str, kind: str, folder: DeltaGenerator | None) -> links.Values:
+    """The settings that only this sampler reads, with their controls while `folder` is open."""
+    bench = Bench(process, kind, model="exact", quiet=True)
+    section = {f"sampler.{k}": v for k, v in bench.experiment.section("sampler").items()}
+    own = {key: value for key, value in section.items() if key not in (*_SHARED, "sampler.kind")}
+    SHOWN.get().spelled_out |= {links.flat_key(key, process, kind): v for key, v in own.items()}
+    if own and folder:
+        with folder:
+            st.caption(SAMPLERS[kind].label)
+            bench.control(*own)
+    return own
 
 
 def _levels(e: Experiment) -> dict[str, object]:

@@ -48,7 +48,9 @@ def memorisation(e: Experiment) -> None:
         verdict = "cannot tell, as held-out points repeat training points too"
     else:
         copying = "**the model is copying its training points**" if novelty < 0.5 else "no copying"
-        verdict = f"samples lie {novelty:.2g}× as far from training points as unseen ones: {copying}"
+        verdict = (
+            f"samples lie {novelty:.2g}× as far from training points as unseen ones: {copying}"
+        )
     st.caption(f"Memorisation check: {verdict}.")
 
 
@@ -71,7 +73,9 @@ def start_warning(e: Experiment) -> None:
     """Say so when the forward process does not end where sampling starts."""
     gap, first = Metrics(e)["prior_kl"], e.levels[0]
     if gap is not None and (gap > _NOT_NOISE or first.sigma < e.dataset.radius):
-        signal = f"α_T = {first.signal**2:.3f}" if e.process == "diffusion" else f"σ = {first.sigma:.3g}"
+        signal = (
+            f"α_T = {first.signal**2:.3f}" if e.process == "diffusion" else f"σ = {first.sigma:.3g}"
+        )
         st.warning(
             f"The start is not noise: at {signal}, z_T still shows the data, but sampling starts "
             f"from a plain Gaussian. That costs {gap:.2g} nats (prior KL). Add more noise or steps."

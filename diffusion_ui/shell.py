@@ -22,7 +22,7 @@ _STYLE = """
 [data-testid=stSidebarHeader] {height: 2.2rem; margin-bottom: 0}
 [data-testid=stSidebarUserContent] {padding-bottom: 1.5rem}
 [data-testid=stMainBlockContainer] h1 {padding: 0.3rem 0 0.5rem}
-[data-testid=stMarkdownContainer]:has(> table), .katex-display {overflow-x: auto; overflow-y: hidden}
+[data-testid=stMarkdownContainer]:has(> table), .katex-display {overflow: auto hidden}
 [data-testid=stSidebar] [data-testid=stButtonGroup] button {padding-inline: 0.35rem}
 [data-stale=true] {opacity: 1 !important}
 [data-testid=stLayoutWrapper]:has(> .st-key-progress) {position: fixed; z-index: 99; right: 2rem;

@@ -1,6 +1,7 @@
 """Settings of the pages rather than of an experiment. Links carry them as `view.<name>`."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from diffusion_core.declare import setting, specs
 from diffusion_core.samplers import SAMPLERS
@@ -11,10 +12,10 @@ _ERRORS = {"tv": "Total variation", "w1": "Wasserstein-1"}
 _FAR = 1e5
 
 
-def _borrowed(name: str, default: object) -> object:
+def _borrowed(name: str, default: Any) -> Any:
     """A sampler setting that the race applies to all its samplers at once."""
     spec = replace(specs(SamplerSettings)[name], when=None)
-    return setting(default, **{key: value for key, value in vars(spec).items()})
+    return setting(default, **vars(spec))
 
 
 # fmt: off
@@ -52,8 +53,8 @@ class View:
         ("ddpm", "ddim", "heun", "dpmpp_2m"), "Samplers", "They all start from the same noise.",
         choices={name: kind.label for name, kind in SAMPLERS.items()}, longest=len(SAMPLERS))
     steps: int = setting(10, "Steps", "Levels that each sampler visits.", 1, 1000, log=True)
-    placement: str = _borrowed("placement", "karras")  # type: ignore[assignment]
-    levels: tuple[float, ...] = _borrowed("levels", SamplerSettings.levels)  # type: ignore[assignment]
+    placement: str = _borrowed("placement", "karras")
+    levels: tuple[float, ...] = _borrowed("levels", SamplerSettings.levels)
 
     sweep_x: str = setting("", "Sweep", "The setting along the horizontal axis.")
     sweep_y: str = setting("", "Against", "A second setting makes a heatmap.")

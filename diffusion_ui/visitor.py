@@ -11,7 +11,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.settings import ModelSettings
 from diffusion_ui import links
-from diffusion_ui.figures.chart import Figure
+from diffusion_ui.figures.style import Figure
 from diffusion_ui.view import View
 
 
@@ -35,7 +35,9 @@ class Visitor:
     def adopt(self, e: Experiment) -> None:
         """Make `e` the experiment of its process."""
         scope = e.process
-        self.forget(f"{scope}.schedule.", f"{scope}.model.", f"{scope}.{e.sampler.kind}.", "data.n_")
+        self.forget(
+            f"{scope}.schedule.", f"{scope}.model.", f"{scope}.{e.sampler.kind}.", "data.n_"
+        )
         self.values |= links.flatten(e, scope, spelled_out=False) | {"view.process": scope}
         self.train.add(scope)
 

@@ -27,9 +27,13 @@ if tab == "presets":
     for name, preset in PRESETS.items():
         with gallery.container(border=True):
             st.image(thumbnail(name), width="stretch", output_format="PNG")
-            style = "primary" if name == current.data.kind else "secondary"
-            choose = visitor().set
-            st.button(preset.label, type=style, on_click=choose, args=("data.kind", name), width="stretch")
+            st.button(
+                preset.label,
+                type="primary" if name == current.data.kind else "secondary",
+                on_click=visitor().set,
+                args=("data.kind", name),
+                width="stretch",
+            )
 elif tab == "mixture":
     mixture_tab(current)
 elif tab == "draw":

@@ -20,7 +20,9 @@ def choose_point(name: str, e: Experiment) -> tuple[float, ...]:
         shift, scale = e.dataset.centre[axis], e.dataset.scale[axis]
         digits = 3 + max(0, int(np.log10(abs(shift) / scale + 1)))
 
-        def show(value: float, shift: float = shift, scale: float = scale, digits: int = digits) -> str:
+        def show(
+            value: float, shift: float = shift, scale: float = scale, digits: int = digits
+        ) -> str:
             return f"{shift + scale * value:.{digits}g}"
 
         rungs = np.linspace(low, high, 121).round(6).tolist()
@@ -38,7 +40,9 @@ tab = view_control("forward_tab")
 with st.sidebar:
     bench.schedule()
     t = view_control("t", high=bench.experiment.noise_schedule.T)
-    point = () if tab == "schedule" else choose_point("x" if tab == "noise" else "z", bench.experiment)
+    point = (
+        () if tab == "schedule" else choose_point("x" if tab == "noise" else "z", bench.experiment)
+    )
     bench.more()
 e = bench.ready(status=tab == "back")
 
@@ -54,13 +58,17 @@ elif tab == "back":
     chart(forward.step_back(e, t, point), "The true reverse step beside the model's Gaussian")
     readouts.equation(
         r"q(z_{t-1} \mid z_t) \propto q(z_t \mid z_{t-1})\,q(z_{t-1}) \quad \text{against} \quad "
-        rf"Pr(z_{{t-1}} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2), \qquad \beta_{{{t}}} = {beta:.4f}"
+        rf"Pr(z_{{t-1}} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2), "
+        rf"\qquad \beta_{{{t}}} = {beta:.4f}"
     )
-    st.caption("Raise β and choose a zₜ between two modes: the true step splits, and no Gaussian fits.")
+    st.caption(
+        "Raise β and choose a zₜ between two modes: the true step splits, and no Gaussian fits."
+    )
 else:
     chart(forward.schedule_curves(e, t), "β, α and the log signal-to-noise ratio over time")
     readouts.equation(
-        rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({keep:.4f}\,z_{{{t - 1}}},\ {beta:.4f}), \qquad "
-        rf"\alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) = {level.signal**2:.4f}"
+        rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({keep:.4f}\,z_{{{t - 1}}},\ {beta:.4f}), "
+        rf"\qquad \alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) "
+        rf"= {level.signal**2:.4f}"
     )
 readouts.start_warning(e)

@@ -28,8 +28,16 @@ def choose() -> None:
     visitor().values |= {"view.lesson": st.session_state["lesson"], "view.revealed": False}
 
 
-titles = {key: f"{number}\\. {entry.title}" for number, (key, entry) in enumerate(lessons.items(), 1)}
-st.sidebar.radio("Lesson", list(lessons), format_func=lambda key: titles.get(key, key), key="lesson", on_change=choose)
+titles = {
+    key: f"{number}\\. {entry.title}" for number, (key, entry) in enumerate(lessons.items(), 1)
+}
+st.sidebar.radio(
+    "Lesson",
+    list(lessons),
+    format_func=lambda key: titles.get(key, key),
+    key="lesson",
+    on_change=choose,
+)
 
 lesson = lessons[name]
 st.title(lesson.title, anchor=False)

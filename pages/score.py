@@ -32,15 +32,20 @@ elif tab == "plain":
     runs = {name: e.replace({"sampler.plain": name == "Plain"}) for name in ("Annealed", "Plain")}
     chart(outputs(*runs.values(), titles=tuple(runs)), "Annealed and plain Langevin samples")
     readouts.mode_weights(runs)
-    st.caption("The plain chain takes as many steps, all at σ min, and rarely crosses between modes.")
+    st.caption(
+        "The plain chain takes as many steps, all at σ min, and rarely crosses between modes."
+    )
 elif tab == "score":
     chart(score.score_field(e, sigma), "The learned score and the exact one, and their difference")
-    readouts.equation(r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2")
+    readouts.equation(
+        r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2"
+    )
 elif tab == "loss":
     chart(score.loss_by_level(e), "The score matching loss at each level, over its floor")
+    _, own, floor = score.level_losses(e)
     readouts.equation(
-        r"\text{loss} = E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma \rVert^2"
-        rf" = {score.level_losses(e)[1].mean():.3f}, \qquad \text{{floor }} {score.level_losses(e)[2].mean():.3f}"
+        r"\text{loss} = E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma "
+        rf"\rVert^2 = {own.mean():.3f}, \qquad \text{{floor }} {floor.mean():.3f}"
     )
 else:
     chart(score.step_sizes(e), "The step size at each level, under its stability limit")

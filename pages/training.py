@@ -20,7 +20,9 @@ heading(
 bench = Bench("diffusion", "ddpm")
 tab = view_control("training_tab")
 with st.sidebar:
-    bench.control("model.kind", "model.target", "model.bin_width", "model.iterations", "data.n_train")
+    bench.control(
+        "model.kind", "model.target", "model.bin_width", "model.iterations", "data.n_train"
+    )
     t = view_control("t", high=bench.experiment.noise_schedule.T) if tab == "step" else 1
     bench.more()
 e = bench.ready()
@@ -38,12 +40,13 @@ else:
     elbo = negative_elbo(e)
     readouts.equation(
         rf"-\text{{ELBO}} = \underbrace{{{elbo.reconstruction:.3f}}}_\text{{reconstruction}} + "
-        rf"\underbrace{{{elbo.steps:.3f}}}_\text{{steps}} + \underbrace{{{elbo.prior:.3f}}}_\text{{prior}}"
+        rf"\underbrace{{{elbo.steps:.3f}}}_\text{{steps}} + "
+        rf"\underbrace{{{elbo.prior:.3f}}}_\text{{prior}}"
         rf" = {elbo.total:.3f} \ \ge\ \underbrace{{{entropy(e.dataset):.3f}}}_\text{{entropy}}"
     )
     st.markdown(
-        f"Of the prior term's {elbo.prior:.3f} nats, only the prior KL, {prior_kl(e):.3f}, harms the "
-        "samples. The rest is the information about x that z_T still holds."
+        f"Of the prior term's {elbo.prior:.3f} nats, only the prior KL, {prior_kl(e):.3f}, "
+        "harms the samples. The rest is the information about x that $z_T$ still holds."
     )
 if e.model.kind == "network":
     losses = trained_network(e).losses

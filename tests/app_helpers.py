@@ -56,7 +56,9 @@ def assert_sound(at):
     """No traceback, no NaN on show, and something to see in every chart."""
     assert not at.exception, at.exception[0].stack_trace
     shown = " ".join([text(at), *metrics(at).values(), *(e.value for e in at.latex)])
-    assert not {"nan", "inf", "-inf"} & set(shown.replace("|", " ").replace("{", " ").replace("}", " ").split()), shown
+    assert not {"nan", "inf", "-inf"} & set(
+        shown.replace("|", " ").replace("{", " ").replace("}", " ").split()
+    ), shown
     for figure in figures(at):
         drawn = 0
         for trace in figure["data"]:
@@ -68,4 +70,7 @@ def assert_sound(at):
         assert drawn
         for name, axis in figure["layout"].items():
             if "axis" in name and "range" in axis:
-                assert None not in axis["range"] and axis["range"][0] != axis["range"][1], (name, axis)
+                assert None not in axis["range"] and axis["range"][0] != axis["range"][1], (
+                    name,
+                    axis,
+                )

@@ -34,7 +34,9 @@ def test_the_budget_sums_to_the_error_and_finds_a_planted_cause(settings, key):
 
 
 def test_sweep_rows_and_failures(exact_book):
-    rows = sweep(exact_book, {"schedule.beta": [0.01511, 2], "sampler.sigma_t": np.array([0.12288, 0.3])})
+    rows = sweep(
+        exact_book, {"schedule.beta": [0.01511, 2], "sampler.sigma_t": np.array([0.12288, 0.3])}
+    )
     assert [row["sampler.sigma_t"] for row in rows] == [0.12288, 0.3] * 2
     assert rows[0]["tv"] == pytest.approx(0.07789, rel=0.01) and rows[0]["error"] is None
     assert rows[1]["tv"] > rows[0]["tv"]
@@ -77,7 +79,9 @@ def test_any_executor_gives_the_same_rows():
         assert sweep(e, GRID, executor=threads) == expected
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as processes:
         assert sweep(e, GRID, executor=processes) == expected
-    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+    with Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as client:
         assert sweep(e, GRID, executor=client.get_executor()) == expected
 
 

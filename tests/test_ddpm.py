@@ -17,7 +17,9 @@ Z = np.array([[-1.5], [0.0], [1.0]])
 
 def test_reference_values(exact_book):
     levels, truth = exact_book.noise_schedule.levels, exact_book.dataset.truth
-    assert [levels[t].signal ** 2 for t in (20, 100)] == pytest.approx([0.737487, 0.218159], abs=1e-6)
+    assert [levels[t].signal ** 2 for t in (20, 100)] == pytest.approx(
+        [0.737487, 0.218159], abs=1e-6
+    )
     denoised = Denoiser(make_model(exact_book))(Z, levels[20])[:, 0]
     assert denoised == pytest.approx([-1.699761, 0.031655, 0.999129], abs=1e-6)
     density = ddpm.marginal(truth, levels[20]).density(Z)
@@ -110,7 +112,9 @@ def test_elbo_matches_monte_carlo(data, T):
         after = 0.8**0.5 * z + 0.2**0.5 * rng.standard_normal(z.shape)
         noisy = truth.noised(0.8 ** (t / 2), (1 - 0.8**t) ** 0.5)
         mean = (after + 0.2 * noisy.score(after)) / 0.8**0.5
-        log_ratio += stats.norm.logpdf(after, 0.8**0.5 * z, 0.2**0.5) - stats.norm.logpdf(z, mean, 0.4)
+        log_ratio += stats.norm.logpdf(after, 0.8**0.5 * z, 0.2**0.5) - stats.norm.logpdf(
+            z, mean, 0.4
+        )
         z = after
     expected = (log_ratio - stats.norm.logpdf(z)).sum(1).mean()
     assert Metrics(e)["neg_elbo"] == pytest.approx(expected, abs=0.03)
@@ -124,7 +128,9 @@ def test_elbo_bounds_entropy_plus_kl(beta, T, sigma_t):
 
 
 def test_posterior_rule_has_a_proper_decoder(exact_book):
-    by_rule = [run(exact_book.replace({"sampler.sigma_rule": r})).elbo for r in ("beta", "posterior")]
+    by_rule = [
+        run(exact_book.replace({"sampler.sigma_rule": r})).elbo for r in ("beta", "posterior")
+    ]
     assert by_rule[0].reconstruction == pytest.approx(by_rule[1].reconstruction)
 
 

@@ -23,7 +23,10 @@ from diffusion_core.progress import watching
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        *(({"schedule": {"beta": b}}, r"schedule\.beta .*from 1e-06 to 0\.999") for b in (0, 1, np.nan)),
+        *(
+            ({"schedule": {"beta": b}}, r"schedule\.beta .*from 1e-06 to 0\.999")
+            for b in (0, 1, np.nan)
+        ),
         ({"schedule": {"kind": "linear", "beta_start": 1.5}}, r"schedule\.beta_start .*0\.999"),
         ({"schedule": {"T": 0}}, r"schedule\.T .*from 1 to 1,000"),
         ({"schedule": {"T": 2.5}}, r"schedule\.T .*whole"),
@@ -55,7 +58,9 @@ def test_a_bad_setting_names_its_key_and_range(settings, message):
 KEYS = [(name, key) for name, (section, _) in SECTIONS.items() for key in specs(section)]
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
     max_leaves=5,
 )
 
@@ -81,10 +86,14 @@ def test_defaults_and_equality():
 def test_replace_lets_unset_defaults_follow_the_data():
     e = experiment(sampler="langevin")
     assert e.replace({"data.kind": "pair"}).schedule.sigma_max > 3 * e.schedule.sigma_max
-    assert e.replace({"schedule.sigma_max": 2}).replace({"data.kind": "pair"}).schedule.sigma_max == 2
+    assert (
+        e.replace({"schedule.sigma_max": 2}).replace({"data.kind": "pair"}).schedule.sigma_max == 2
+    )
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("saved").glob("*.json")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("saved").glob("*.json")), ids=lambda p: p.stem
+)
 def test_saved_experiments_open_whole(path):
     saved = json.loads(path.read_text())
     assert Experiment.from_dict(saved).to_dict() == saved

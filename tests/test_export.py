@@ -25,7 +25,11 @@ def test_script_and_command_line_give_identical_samples(tmp_path, data):
     assert np.array_equal(runpy.run_path(tmp_path / "script.py")["samples"], expected)
     clear_caches()
     cli.main(["run", str(tmp_path / "e.json"), "--out", str(tmp_path / "out")])
-    assert {p.name for p in (tmp_path / "out").iterdir()} == {"samples.csv", "metrics.json", "report.html"}
+    assert {p.name for p in (tmp_path / "out").iterdir()} == {
+        "samples.csv",
+        "metrics.json",
+        "report.html",
+    }
     assert np.array_equal(read_points(tmp_path / "out" / "samples.csv"), expected)
     assert json.loads((tmp_path / "out" / "metrics.json").read_text())["tv"] == run(e).metrics["tv"]
     assert "<b>x</b>" not in (tmp_path / "out" / "report.html").read_text()
@@ -59,7 +63,9 @@ def test_bad_input_gets_one_line_and_no_output(tmp_path, capsys, content, cause)
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests" / "saved").glob("*.link")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests" / "saved").glob("*.link")), ids=lambda p: p.stem
+)
 def test_saved_links_open_whole(path):
     from urllib.parse import parse_qsl
 
@@ -70,5 +76,7 @@ def test_saved_links_open_whole(path):
 
 
 def test_points_cannot_come_from_a_link():
-    values, notes = links.from_query({"data.points": "1,2", "diffusion.data.kind": "x", "seed": "3"})
+    values, notes = links.from_query(
+        {"data.points": "1,2", "diffusion.data.kind": "x", "seed": "3"}
+    )
     assert values == {"seed": 3} and len(notes) == 2

@@ -19,7 +19,9 @@ def test_claims_hold(name):
     assert lesson.claims
     for claim in lesson.claims:
         assert lesson.holds(claim), claim
-    assert not lesson.holds(lesson.claims[0].translate(str.maketrans("<>", "><")).replace("~", "> 2 *"))
+    assert not lesson.holds(
+        lesson.claims[0].translate(str.maketrans("<>", "><")).replace("~", "> 2 *")
+    )
 
 
 @pytest.mark.parametrize("name", LESSONS)

@@ -37,7 +37,9 @@ def test_denoiser_is_the_posterior_mean(mixture, sigma, y):
 @given(mixtures(dim=2))
 def test_score_is_the_gradient_of_the_log_density(mixture):
     x = np.random.default_rng(1).normal(size=(10, 2))
-    slopes = [(mixture.log_density(x + h) - mixture.log_density(x - h)) / 2e-6 for h in 1e-6 * np.eye(2)]
+    slopes = [
+        (mixture.log_density(x + h) - mixture.log_density(x - h)) / 2e-6 for h in 1e-6 * np.eye(2)
+    ]
     np.testing.assert_allclose(mixture.score(x), np.transpose(slopes), rtol=1e-4, atol=1e-4)
 
 

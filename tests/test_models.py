@@ -135,4 +135,6 @@ def test_sampler_and_schedule_settings_never_retrain():
     for change in ({"sampler.sigma_t": 0.2}, {"sampler.n_samples": 5}, {"schedule.beta": 0.1}):
         assert trained_network(e.replace(change)) is network
     table = experiment()
-    assert make_model(table).at(0.5, 1) is make_model(table.replace({"sampler.sigma_t": 1})).at(0.5, 1)
+    assert make_model(table).at(0.5, 1) is make_model(table.replace({"sampler.sigma_t": 1})).at(
+        0.5, 1
+    )

@@ -11,7 +11,9 @@ QUICK_NETWORK = {"diffusion.model.kind": "network", "diffusion.model.iterations"
 
 
 def query(at):
-    return {key: value if isinstance(value, str) else value[0] for key, value in at.query_params.items()}
+    return {
+        key: value if isinstance(value, str) else value[0] for key, value in at.query_params.items()
+    }
 
 
 def shared_query(at):
@@ -36,7 +38,9 @@ def test_every_tab_draws_valid_figures(page, data):
         assert figures(at) or page == "data"
         for figure in figures(at):
             assert len(json.dumps(figure)) < 900_000
-            go_objects.Figure(figure | {"frames": figure.get("frames", [])[:1]})  # Plotly's own checks
+            go_objects.Figure(
+                figure | {"frames": figure.get("frames", [])[:1]}
+            )  # Plotly's own checks
 
 
 def test_the_books_button_gives_the_books_numbers():
@@ -105,7 +109,9 @@ def test_trouble_is_named_and_the_settings_survive(page, settings, named):
 
 
 def test_a_bad_value_in_a_link_is_named_and_the_rest_applies():
-    at = open_page(query={"diffusion.schedule.beta": "[x](y)", "diffusion.schedule.T": "30", "what": "1"})
+    at = open_page(
+        query={"diffusion.schedule.beta": "[x](y)", "diffusion.schedule.T": "30", "what": "1"}
+    )
     assert "diffusion.schedule.beta must be a number from" in text(at)
     assert "what is not a setting" in text(at)
     assert "[x](y)" not in at.warning[0].value
@@ -141,7 +147,10 @@ def test_auto_tune_applies_and_undoes():
 
 
 def test_a_sweep_applies_its_lowest_point():
-    at = open_page("tune", {"view.tune_tab": "sweep", "view.sweep_points": "3", "diffusion.model.kind": "exact"})
+    at = open_page(
+        "tune",
+        {"view.tune_tab": "sweep", "view.sweep_points": "3", "diffusion.model.kind": "exact"},
+    )
     click(click(at, "Run sweep"), "Apply the lowest")
     assert_sound(at)
     assert query(at)["diffusion.ddpm.sigma_t"] == "0.1235"
@@ -191,7 +200,10 @@ def test_opening_a_file_goes_through_the_same_checks():
     for content, expected in [
         (b"{oops", "not a JSON experiment"),
         (json.dumps({"sampler": {"n_samples": 9_000_000}}).encode(), "Lower the samples"),
-        (json.dumps({"sampler": {"kind": "langevin", "n_samples": 99}}).encode(), "The score points"),
+        (
+            json.dumps({"sampler": {"kind": "langevin", "n_samples": 99}}).encode(),
+            "The score points",
+        ),
     ]:
         at.session_state["files"] = True
         at.run()

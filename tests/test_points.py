@@ -18,7 +18,9 @@ KINDS = {
     "log-normal": RNG.lognormal(0, 1.5, 5000),
     "a small, far mode": np.where(RNG.random(5000) < 0.1, 100, 0) + RNG.normal(0, 1, 5000),
     "a mistyped value": np.append(TWO_MODES[1:], 1e9),
-    "two scales": np.column_stack([1e6 + 1e4 * TWO_MODES, 1e-6 * (TWO_MODES**2 + RNG.normal(0, 0.3, 5000))]),
+    "two scales": np.column_stack(
+        [1e6 + 1e4 * TWO_MODES, 1e-6 * (TWO_MODES**2 + RNG.normal(0, 0.3, 5000))]
+    ),
 }
 
 
@@ -40,7 +42,9 @@ def test_whole_numbers_stay_near_whole_numbers():
 
 
 @pytest.mark.parametrize("model", ["exact", "ideal", {"kind": "network", "iterations": 100}, None])
-@pytest.mark.parametrize("points", [[1, 2], [0, 0, 0, 0, 0, 0, 0, 7], [[1, 5], [2, 3], [4, 4]], range(12)])
+@pytest.mark.parametrize(
+    "points", [[1, 2], [0, 0, 0, 0, 0, 0, 0, 7], [[1, 5], [2, 3], [4, 4]], range(12)]
+)
 def test_tiny_sets_work(points, model):
     result = run(experiment({"points": list(points)}, model=model, sampler={"n_samples": 1000}))
     assert abs(np.median(result.samples) - np.median(list(points))) < np.ptp(list(points))

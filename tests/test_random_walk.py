@@ -13,7 +13,9 @@ LISTS = ["", "abc", "1", "0.0001, 100000", "3 1 0.2", "0, 0", "-1", "5,5,5"]
 def move(at, rng):
     kinds = ["select_slider", "slider", "selectbox", "segmented_control", "pills", "toggle"]
     kinds += ["number_input", "text_input", "text_area", "radio", "button"]
-    controls = [(kind, control) for kind in kinds for control in getattr(at, kind) if not control.disabled]
+    controls = [
+        (kind, control) for kind in kinds for control in getattr(at, kind) if not control.disabled
+    ]
     kind, control = rng.choice(controls)
     if kind == "button":
         control.click()
@@ -23,9 +25,13 @@ def move(at, rng):
         control.set_value(rng.choice(LISTS).replace(" ", "\n" if kind == "text_area" else " "))
     elif kind in ("slider", "number_input"):
         cast = type(control.value)
-        control.set_value(cast(rng.choice([control.min, control.max, rng.uniform(control.min, control.max)])))
+        control.set_value(
+            cast(rng.choice([control.min, control.max, rng.uniform(control.min, control.max)]))
+        )
     elif kind == "select_slider":
-        label = rng.choice([control.options[0], control.options[-1], *rng.choices(control.options, k=2)])
+        label = rng.choice(
+            [control.options[0], control.options[-1], *rng.choices(control.options, k=2)]
+        )
         control.set_value(type(control.value)(label.replace(",", "")))
     elif kind == "pills":
         control.set_value(rng.sample(control.options, rng.randint(0, 3)))

@@ -92,7 +92,9 @@ def test_xlsx_and_npy(read):
     assert read(npy(np.arange(4)), "p.npy")[0].shape == (4, 1)
 
 
-@pytest.mark.parametrize("text", ["Preis\n1,5\n2,25\n", "1,5\n2,25\n7\n", "1.5\n2.25", "x\n1.5\n\n2.25\n"])
+@pytest.mark.parametrize(
+    "text", ["Preis\n1,5\n2,25\n", "1,5\n2,25\n7\n", "1.5\n2.25", "x\n1.5\n\n2.25\n"]
+)
 def test_one_column(read, text):
     assert read(text)[0][:2].tolist() == [[1.5], [2.25]]
 
@@ -162,10 +164,14 @@ def test_a_huge_or_missing_file_is_refused_unread(tmp_path):
         read_points(tmp_path / "big.csv")
 
 
-@given(st.integers(0, 10_000), st.sampled_from([",.", ";,", "\t.", "\t,", " ."]), st.integers(-9, 9))
+@given(
+    st.integers(0, 10_000), st.sampled_from([",.", ";,", "\t.", "\t,", " ."]), st.integers(-9, 9)
+)
 def test_written_numbers_read_back_exactly(seed, marks, power):
     points = np.random.default_rng(seed).normal(size=(8, 2)) * 10.0**power
-    text = pd.DataFrame(points, columns=["a", "b"]).to_csv(sep=marks[0], decimal=marks[1], index=False)
+    text = pd.DataFrame(points, columns=["a", "b"]).to_csv(
+        sep=marks[0], decimal=marks[1], index=False
+    )
     assert np.array_equal(read_table(text.encode()).select()[0].values, points)
 
 

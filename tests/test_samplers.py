@@ -38,7 +38,9 @@ def test_order_against_the_quantile_map(kind):
     errors = []
     for steps in (128, 256):
         schedule = {"kind": "geometric", "T": steps + 1, "sigma_max": 10, "sigma_min": 0.02}
-        e = experiment("book", schedule, "exact", {"kind": kind, "placement": "even", "steps": None})
+        e = experiment(
+            "book", schedule, "exact", {"kind": kind, "placement": "even", "steps": None}
+        )
         errors.append(np.abs(transport(e, quantiles(10), skip_last=True) - quantiles(0.02)).mean())
     assert np.log2(errors[0] / errors[1]) == pytest.approx(SAMPLERS[kind].order, abs=0.15)
 
@@ -61,7 +63,9 @@ def test_ddim_with_full_noise_is_ddpm():
 def test_heun_needs_a_nearer_start_than_the_cosine_schedules_end():
     e = experiment("book", "cosine", "exact", {"kind": "heun", "steps": 10})
     assert run(e).metrics["tv"] == pytest.approx(0.044, abs=0.01)
-    assert run(e.replace({"sampler.placement": "even"})).metrics["tv"] == pytest.approx(0.65, abs=0.03)
+    assert run(e.replace({"sampler.placement": "even"})).metrics["tv"] == pytest.approx(
+        0.65, abs=0.03
+    )
 
 
 @pytest.mark.parametrize(
@@ -114,9 +118,17 @@ SPIKES = {"kind": "mixture", "means": [-1, 0.02, 1.3], "stds": [0.01, 0.3, 0.02]
 @pytest.mark.parametrize(
     ("data", "model", "sampler"),
     [
-        *((SPIKES, "exact", {"kind": kind, "steps": 12}) for kind in SAMPLERS if kind != "langevin"),
+        *(
+            (SPIKES, "exact", {"kind": kind, "steps": 12})
+            for kind in SAMPLERS
+            if kind != "langevin"
+        ),
         (SPIKES, "exact", {"kind": "langevin", "steps_per_level": 15}),
-        ("pair", "exact", {"kind": "langevin", "steps_per_level": 9, "plain": True, "start": "uniform"}),
+        (
+            "pair",
+            "exact",
+            {"kind": "langevin", "steps_per_level": 9, "plain": True, "start": "uniform"},
+        ),
         (SPIKES, "exact", {"sigma_rule": "optimal", "steps": 20}),
         ("book", "exact", {"kind": "ddim", "eta": 0.01, "steps": 20}),
         ("book", "exact", {"sigma_t": 0.002, "steps": 20}),

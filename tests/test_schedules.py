@@ -10,17 +10,23 @@ from diffusion_core.samplers import SAMPLERS
 
 
 def alphas(**schedule):
-    return np.array([level.signal**2 for level in experiment(schedule=schedule).noise_schedule.levels])
+    return np.array(
+        [level.signal**2 for level in experiment(schedule=schedule).noise_schedule.levels]
+    )
 
 
 def test_alphas_match_diffusers():
     linear = alphas(kind="linear", T=1000, beta_start=1e-4, beta_end=0.02)
     assert linear[[500, 1000]] == pytest.approx([0.078587, 4.0358e-5], rel=1e-4)
-    assert alphas(kind="cosine", T=1000)[[500, 1000]] == pytest.approx([0.493843, 2.4287e-9], rel=1e-4)
+    assert alphas(kind="cosine", T=1000)[[500, 1000]] == pytest.approx(
+        [0.493843, 2.4287e-9], rel=1e-4
+    )
 
 
 def test_a_short_linear_schedule_does_not_reach_noise():
-    e = experiment("pair", {"kind": "linear", "T": 50, "beta_start": 1e-4, "beta_end": 0.02}, "exact")
+    e = experiment(
+        "pair", {"kind": "linear", "T": 50, "beta_start": 1e-4, "beta_end": 0.02}, "exact"
+    )
     assert e.levels[0].signal ** 2 == pytest.approx(0.603, abs=5e-4)
     assert run(e).metrics["prior_kl"] > 1
 
@@ -54,11 +60,14 @@ def test_sigma_ladders(schedule, expected):
     assert [level.sigma for level in e.levels[:-1]] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("model", ["exact", "ideal", "table", {"target": "previous"}, {"target": "noise"}])
+@pytest.mark.parametrize(
+    "model", ["exact", "ideal", "table", {"target": "previous"}, {"target": "noise"}]
+)
 def test_an_underflowing_signal_changes_nothing(model):
     """With β = 0.9, z is noise after 20 steps, so 980 more must give the same law."""
     long, short = (
-        run(experiment("book", {"beta": 0.9, "T": T}, model, {"n_samples": 20_000})) for T in (1000, 20)
+        run(experiment("book", {"beta": 0.9, "T": T}, model, {"n_samples": 20_000}))
+        for T in (1000, 20)
     )
     assert long.samples.mean() == pytest.approx(short.samples.mean(), abs=0.02)
     assert long.samples.std() == pytest.approx(short.samples.std(), abs=0.02)

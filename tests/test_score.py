@@ -15,12 +15,17 @@ def gaussian_score(x, sigma):
 @pytest.mark.parametrize("dim", [1, 2])
 def test_the_zero_model_scores_one(dim):
     x = RNG.standard_normal((100_000, dim))
-    assert denoising_score_matching_loss(lambda y, _: 0 * y, x, [3, 0.02]) == pytest.approx(1, abs=0.02)
+    assert denoising_score_matching_loss(lambda y, _: 0 * y, x, [3, 0.02]) == pytest.approx(
+        1, abs=0.02
+    )
 
 
 def test_loss_of_the_exact_gaussian_score():
     sigmas = np.array([2, 0.5])
-    found = [denoising_score_matching_loss(gaussian_score, X, sigmas, weighting=w) for w in ("sigma2", "none")]
+    found = [
+        denoising_score_matching_loss(gaussian_score, X, sigmas, weighting=w)
+        for w in ("sigma2", "none")
+    ]
     floor = 1 / (1 + sigmas**2)
     assert found == pytest.approx([floor.mean(), (floor / sigmas**2).mean()], rel=0.03)
 
@@ -41,7 +46,10 @@ def test_langevin_noise_goes_with_the_root_of_the_step():
 def test_the_ladders_order_does_not_matter():
     up, down = [0.01, 0.1, 1], [1, 0.1, 0.01]
     assert np.array_equal(*(langevin_sampling(gaussian_score, s, X[:100]) for s in (up, down)))
-    runs = [run(experiment("book", {"sigmas": s}, "exact", {"kind": "langevin", "n_samples": 99})) for s in (up, down)]
+    runs = [
+        run(experiment("book", {"sigmas": s}, "exact", {"kind": "langevin", "n_samples": 99}))
+        for s in (up, down)
+    ]
     assert np.array_equal(runs[0].samples, runs[1].samples)
 
 
@@ -81,6 +89,12 @@ def test_default_langevin(model, most):
 @pytest.mark.parametrize(("plain", "share"), [(True, 0.51), (False, 0.78)])
 def test_annealing_mends_the_weights(plain, share):
     schedule = {"kind": "geometric", "T": 10, "sigma_max": 10, "sigma_min": 0.1}
-    sampler = {"kind": "langevin", "step": 0.2, "start": "uniform", "plain": plain, "n_samples": 20_000}
+    sampler = {
+        "kind": "langevin",
+        "step": 0.2,
+        "start": "uniform",
+        "plain": plain,
+        "n_samples": 20_000,
+    }
     samples = run(experiment("pair", schedule, "exact", sampler)).samples
     assert np.mean(samples > 0) == pytest.approx(share, abs=0.015)

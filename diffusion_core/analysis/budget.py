@@ -31,9 +31,9 @@ def error_budget(e: Experiment, metric: str = "tv") -> list[Cause]:
     ideal = exact if e.model.kind == "exact" else e.replace({"model.kind": "ideal"})
     baseline = _error_of_truth(e, metric)
     totals = [0.0]
-    for number, stage in enumerate([(exact, True), (exact,), (ideal,), (e,)]):
+    for number, stage in enumerate([exact, exact, ideal, e]):
         with part_of("Switching on each cause", number, 4):
-            totals.append(steady_errors(*stage)[metric] - baseline)
+            totals.append(steady_errors(stage, true_start=number == 0)[metric] - baseline)
     totals.append(DISTANCES[metric](e.dataset, particles(e).final))
     errors = np.diff(totals).tolist()
     return [Cause(name, error, *fix) for error, (name, fix) in zip(errors, _fixes(e), strict=True)]
@@ -51,9 +51,7 @@ def _error_of_truth(e: Experiment, metric: str) -> float:
         return DISTANCES[metric](dataset, dataset.truth.sample(e.sampler.n_samples, rng))
     if not dataset.estimated:
         return 0.0
-    positions = np.linspace(*dataset.truth.box(6)[:, 0], 50_000)
-    weights = dataset.truth.density(positions[:, None])
-    return DISTANCES[metric](dataset, Density(positions, weights / weights.sum()))
+    return DISTANCES[metric](dataset, Density.of(dataset.truth, 50_000))
 
 
 def _fixes(e: Experiment) -> list[tuple[str, tuple[str, str]]]:

@@ -1,24 +1,16 @@
 """Search for better settings, with the same data, model, kind of sampler and model calls."""
 
 import contextlib
-import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from diffusion_core.analysis.compare import intervals
-from diffusion_core.analysis.measure import steady_errors
+from diffusion_core.analysis.search import BudgetSpent, Changes, Search
 from diffusion_core.arrays import Array
 from diffusion_core.distances import DISTANCES
-from diffusion_core.driver import model_calls
-from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.progress import part_of
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import karras_sigmas
-
-Changes = Mapping[str, Any]
 
 _KNOTS = 10  # free levels; longer lists are interpolated between them
 
@@ -33,10 +25,10 @@ def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
     metric = metric or tuning_metric(experiment)
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
-    search = _Search(experiment, metric)
+    search = Search(experiment, metric)
     sampler = experiment.sampler
     every_step = sampler.placement == "even" and sampler.steps in (None, experiment.schedule.T)
-    with contextlib.suppress(_BudgetSpent):
+    with contextlib.suppress(BudgetSpent):
         if sampler.kind == "langevin":
             _search_ladder(search)
         elif sampler.kind == "ddpm" and experiment.process == "diffusion" and every_step:
@@ -52,75 +44,6 @@ def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
     return best
 
 
-class _BudgetSpent(Exception):
-    pass
-
-
-class _Search:
-    """Scores candidates and remembers the best. It is limited by work, so it repeats exactly."""
-
-    def __init__(self, experiment: Experiment, metric: str) -> None:
-        self.best = self.start = experiment
-        self.metric = metric
-        self.calls = model_calls(experiment)
-        self.trials, self.budget = 0, _trial_budget(experiment, self.calls)
-        try:
-            self.given = steady_errors(experiment)
-        except DivergenceError as error:
-            if error.key.startswith("model"):
-                raise
-            self.given = {}
-        self.lowest = self.given.get(metric, math.inf)
-
-    def score(self, changes: Changes) -> float:
-        if self.trials >= self.budget:
-            raise _BudgetSpent
-        self.trials += 1
-        try:
-            with part_of("Tuning", self.trials, self.budget):
-                candidate = self.start.replace(changes)
-                errors = steady_errors(candidate)
-        except SettingError:
-            return 1e9
-        harm = max((errors[n] / self.given[n] - 1 for n in DISTANCES if n in self.given), default=0)
-        if errors[self.metric] < self.lowest and harm <= 0 and model_calls(candidate) <= self.calls:
-            self.best, self.lowest = candidate, errors[self.metric]
-        return errors[self.metric] * (1 + 3 * max(harm, 0))
-
-    def pick(self, candidates: Sequence[Changes]) -> Changes:
-        return min(candidates, key=self.score)
-
-    def refine(self, changes: Callable[[Array], Changes], start: Array, share: float = 1) -> Array:
-        """Nelder–Mead over the logs of positive values, on a share of the remaining trials."""
-        from scipy.optimize import minimize  # slow to import, and only needed here
-
-        x = np.log(start)
-        options = {
-            "initial_simplex": np.vstack([x, x + 0.4 * np.eye(len(x))]),
-            "maxfev": max(1, int(share * (self.budget - self.trials))),
-            "adaptive": len(x) > 3,
-            "xatol": 0.01,
-            "fatol": math.inf,
-        }
-        found = minimize(
-            lambda logs: self.score(changes(np.exp(logs))), x, method="Nelder-Mead", options=options
-        )
-        return np.asarray(np.exp(found.x))
-
-
-def _trial_budget(e: Experiment, calls: int) -> int:
-    """About three seconds' worth, from the rough cost of a model call in units of 0.1 ms."""
-    if e.dataset.dim > 1:
-        cost = e.sampler.n_samples / (200 if e.model.kind in ("ideal", "network") else 250)
-    else:
-        cost = {"exact": 1.0, "network": 6.0}.get(e.model.kind, 8.0)
-    if e.sampler.kind == "langevin":
-        cost /= 1.5 if e.model.kind == "exact" and e.dataset.dim == 1 else 4  # a level is prepared once for all its steps
-    elif not SAMPLERS[e.sampler.kind].order:
-        cost *= 2 if e.sampler.kind == "ddpm" else 1.5
-    return int(np.clip(32_000 / (cost * (calls + 12)), 14, 2000))
-
-
 def _tidy(value: float) -> float:
     return float(f"{value:.4g}")
 
@@ -132,13 +55,17 @@ def _noise_rules(base: Changes) -> list[Changes]:
     ]
 
 
-def _search_schedule(search: _Search) -> None:
+def _search_schedule(search: Search) -> None:
     e = search.start
     T = e.schedule.T
 
     def quadratic(betas: Array) -> Changes:
         first, last = (_tidy(beta) for beta in betas.clip(1e-6, 0.999))
-        return {"schedule.kind": "quadratic", "schedule.beta_start": first, "schedule.beta_end": last}
+        return {
+            "schedule.kind": "quadratic",
+            "schedule.beta_start": first,
+            "schedule.beta_end": last,
+        }
 
     guess = np.array([min(e.dataset.finest**2 / 20, 0.5), min(30 / T, 0.9)])
     best = search.pick(_noise_rules(quadratic(guess)))
@@ -147,7 +74,7 @@ def _search_schedule(search: _Search) -> None:
     search.refine(lambda betas: {**rule, **quadratic(betas)}, guess)
 
 
-def _search_levels(search: _Search) -> None:
+def _search_levels(search: Search) -> None:
     e = search.start
     current = np.array([level.sigma for level in e.levels[:-1]])
     count = len(current)
@@ -164,13 +91,21 @@ def _search_levels(search: _Search) -> None:
     radius, finest = e.dataset.radius, e.dataset.finest
     ladders = [current.clip(max=100 * radius)] + [
         karras_sigmas(far * radius, near * finest, count, rho)
-        for far, near, rho in ((30, 0.3, 50), (10, 0.5, 7), (5, 0.2, 7), (10, 0.15, 50), (4, 0.7, 3))
+        for far, near, rho in (
+            (30, 0.3, 50),
+            (10, 0.5, 7),
+            (5, 0.2, 7),
+            (10, 0.15, 50),
+            (4, 0.7, 3),
+        )
     ]
     starts = [
         np.append(np.exp(np.interp(knots, np.arange(count), np.log(ladder))), e.sampler.step)
         for ladder in ladders
     ]
-    starts = sorted((s[: len(knots) + len(extra)] for s in starts), key=lambda s: search.score(changes(s)))
+    starts = sorted(
+        (s[: len(knots) + len(extra)] for s in starts), key=lambda s: search.score(changes(s))
+    )
     if e.sampler.kind == "ddpm":
         best = search.pick([changes(starts[0]), *_noise_rules(changes(starts[0]))])
         fixed = {key: value for key, value in best.items() if key != "sampler.levels"}
@@ -180,7 +115,7 @@ def _search_levels(search: _Search) -> None:
     search.refine(changes, starts[0])
 
 
-def _search_ladder(search: _Search) -> None:
+def _search_ladder(search: Search) -> None:
     e = search.start
     count = len(e.levels) - 1
     total = count * e.sampler.steps_per_level

@@ -65,7 +65,9 @@ def _network(e: "Experiment") -> Model:
 MODELS = {
     "exact": ModelKind("Exact", ("seed",), exact_model),
     "ideal": ModelKind("Ideal", ("seed",), _ideal),
-    "table": ModelKind("Table", ("target", "bin_width", "seed"), _table, ("x", "noise", "previous")),
+    "table": ModelKind(
+        "Table", ("target", "bin_width", "seed"), _table, ("x", "noise", "previous")
+    ),
     "network": ModelKind(
         "Network",
         ("target", "weighting", "iterations", "width", "depth", "batch", "learning_rate", "seed"),

@@ -13,7 +13,7 @@ import numpy as np
 
 from diffusion_core.arrays import Array
 from diffusion_core.cache import cached
-from diffusion_core.lattice import Field, Lattice, node_counts
+from diffusion_core.lattice import Field, interpolant, node_counts
 from diffusion_core.mixture import Mixture
 from diffusion_core.models.base import Model, SmoothModel
 
@@ -63,7 +63,7 @@ class BinnedIdeal(Model):
         values = sums[1:] / np.where(trusted, sums[0], np.float32("nan"))
         rim = math.ceil(4 * width)  # there, points outside the grid would count
         values = np.moveaxis(values, 0, -1)[(slice(rim, -rim),) * self.dim]
-        return Lattice(reach[0] + rim * cell, cell, values, nearest)
+        return interpolant(reach[0] + rim * cell, cell, values, nearest)
 
     def _sum_nearest(self, y: Array, sigma: float) -> Array:
         cell = _power_of_two(sigma * (0.5 if self.dim == 1 else 1.2))

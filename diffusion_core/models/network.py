@@ -68,7 +68,7 @@ class Network:
         blocks = (standard[first : first + 1024] for first in range(0, len(y), 1024))
         output = np.concatenate([self.mlp.forward(self.features(b, column))[-1] for b in blocks])
         correction = self.std * level / math.hypot(1, level) * output
-        return np.asarray(self.mean + (y - self.mean) / (1 + level**2) + correction)
+        return self.mean + (y - self.mean) / (1 + level**2) + correction
 
     def examples(
         self, points: Array, count: int, settings: ModelSettings, rng: np.random.Generator

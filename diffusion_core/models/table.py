@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from diffusion_core.arrays import Array
 from diffusion_core.cache import cached, is_cached
 from diffusion_core.ddpm import conditional_distribution, training_pairs
-from diffusion_core.lattice import Field, Lattice
+from diffusion_core.lattice import Field, interpolant
 from diffusion_core.models.base import Model
 from diffusion_core.noise import Stream, generator
 from diffusion_core.schedules import Schedule
@@ -45,8 +45,8 @@ class Table(Model):
 
 
 @cached
-def _material(table: Table) -> tuple[Array, Array, Array]:
-    """The sorted points, in both precisions, and two cycles of noise, each written out twice.
+def _material(table: Table) -> tuple[Array, Array]:
+    """The sorted points, and two cycles of noise, each written out twice.
 
     A level pairs the points with a random rotation of the cycles, so it draws no normals of its
     own. The first cycle steps through the normal's quantiles by the golden ratio: neighbouring
@@ -58,12 +58,12 @@ def _material(table: Table) -> tuple[Array, Array, Array]:
     stride = next(n for n in range(round(_GOLDEN * count), count) if math.gcd(n, count) == 1)
     spread = quantiles[np.arange(count) * stride % count]
     shuffled = generator(Stream.TRAINING, table.seed, table.settings.seed).permutation(quantiles)
-    return x, x.astype(float), np.tile([spread, shuffled], 2)
+    return x, np.tile([spread, shuffled], 2)
 
 
 @cached
-def _fit(table: Table, sigma: float) -> Lattice:
-    x, wide_x, cycles = _material(table)
+def _fit(table: Table, sigma: float) -> Field:
+    x, cycles = _material(table)
     level_seed = zlib.crc32(f"{sigma:.9g}".encode())
     rng = generator(Stream.TRAINING, table.seed, table.settings.seed, level_seed)
     noise = [cycle[rng.integers(len(x)) :][: len(x)] for cycle in cycles]
@@ -78,17 +78,14 @@ def _fit(table: Table, sigma: float) -> Lattice:
     else:
         y = noise[0] * sigma
         y += x
-        values = wide_x if target == "x" else noise[0]
+        values = x if target == "x" else noise[0]
 
     low, high = float(y.min()), float(y.max())
     width = max(width, (high - low) / _MAX_BINS)
     low = (math.floor(low / width) - 1) * width
     y -= low
     y *= 1 / width
-    index = y.astype(np.intp)
-    counts = np.bincount(index)
-    filled = np.flatnonzero(counts)
-    means = np.bincount(index, values)[filled] / counts[filled]
+    filled, means = _bin_means(y.astype(np.intp), values, bound=max(-x[0], x[-1]) + 20)
 
     centres = low + (filled + 0.5) * width
     if target == "noise":
@@ -96,5 +93,17 @@ def _fit(table: Table, sigma: float) -> Lattice:
     elif target == "previous":  # solve z + mean move = m_t(z, D) for D
         step = conditional_distribution(previous, level)
         means = (means + (1 - step.from_z) * centres / stretch) / step.from_x
-    denoised = np.interp(np.arange(len(counts) + 1), filled, means)  # gaps follow neighbours
-    return Lattice(np.array([low + width / 2]), width, denoised[:, None])
+    denoised = np.interp(np.arange(filled[-1] + 2), filled, means)  # gaps follow neighbours
+    return interpolant(np.array([low + width / 2]), width, denoised[:, None])
+
+
+def _bin_means(index: Array, values: Array, bound: float) -> tuple[Array, Array]:
+    """The bins that are not empty, and their means, for |values| < bound.
+
+    One pass finds counts and sums together: each value carries a tally larger than any sum.
+    """
+    tally = 2 * len(values) * float(bound)
+    totals = np.bincount(index, np.add(values, tally, dtype=float))
+    filled = np.flatnonzero(totals)
+    counts = np.rint(totals[filled] / tally)
+    return filled, totals[filled] / counts - tally

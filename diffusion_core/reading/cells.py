@@ -138,5 +138,7 @@ def _is_one_number(lines: list[str], separator: str, decimal: str | None) -> boo
         return names == 1
     doubt = f"A line such as {numbers[0]!r} could be two columns, or one number"
     if separator == ",":
-        raise AmbiguousDataError(f"{doubt} with a decimal comma. Choose the decimal mark.", "decimal")
+        raise AmbiguousDataError(
+            f"{doubt} with a decimal comma. Choose the decimal mark.", "decimal"
+        )
     raise DataError(f"{doubt} in thousands. Add a header with one word for each column.")

@@ -84,7 +84,9 @@ def _shown_mark(
     if point or comma:
         return "." if point else ","
     unsure = "[.,]" if usual is None else ","
-    if example := first([f & c.str.contains(unsure) for c, f in zip(columns, fits["."], strict=True)]):
+    if example := first(
+        [f & c.str.contains(unsure) for c, f in zip(columns, fits["."], strict=True)]
+    ):
         problem = f"{example} could have a decimal mark or a thousands separator."
         raise AmbiguousDataError(f"{problem} Choose the decimal mark.", "decimal")
     return "."

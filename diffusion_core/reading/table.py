@@ -36,7 +36,9 @@ class Table:
         chosen = [self._position(c) for c in (self.suggested if columns is None else columns)]
         if len(chosen) not in (1, 2):
             names = ", ".join(map(repr, self.names[:12]))
-            raise AmbiguousDataError(f"Choose one or two of the numeric columns: {names}.", "columns")
+            raise AmbiguousDataError(
+                f"Choose one or two of the numeric columns: {names}.", "columns"
+            )
         complete = self.present[:, chosen].all(1)
         values, rows = self.values[:, chosen][complete], self.rows[complete]
         for position, column in zip(chosen, values.T, strict=True):
@@ -50,7 +52,11 @@ class Table:
             raise DataError(f"The file holds {len(values)} point; at least 2 are needed.")
         check_rows(len(values))
         skipped = self.rows[~complete]
-        notes = [f"Skipped {_rows(skipped)}, without a number in a chosen column."] if len(skipped) else []
+        notes = (
+            [f"Skipped {_rows(skipped)}, without a number in a chosen column."]
+            if len(skipped)
+            else []
+        )
         try:
             return Points.of(values), notes
         except SettingError as error:
@@ -83,7 +89,9 @@ def read_table(content: bytes, filename: str = "", decimal: str | None = None) -
     if filename.lower().endswith(".npy"):
         values = npy_cells(content).to_numpy()
         names = [f"column {number + 1}" for number in range(values.shape[1])]
-        return Table(names, values, np.ones(values.shape, bool), np.arange(len(values)) + 1, names, [])
+        return Table(
+            names, values, np.ones(values.shape, bool), np.arange(len(values)) + 1, names, []
+        )
     if filename.lower().endswith(".xlsx"):
         cells, notes = xlsx_cells(content)
         return _from_cells(cells.map(_as_text).astype(str), decimal, ".", notes)
@@ -97,7 +105,9 @@ def _as_text(cell: object) -> str:
     return str(cell)
 
 
-def _from_cells(cells: pd.DataFrame, decimal: str | None, usual: str | None, notes: list[str]) -> Table:
+def _from_cells(
+    cells: pd.DataFrame, decimal: str | None, usual: str | None, notes: list[str]
+) -> Table:
     cells = cells.fillna("")
     filled = (cells != "").to_numpy()
     cells = cells.loc[filled.any(1), filled.any(0)].apply(lambda column: column.str.strip())
@@ -150,14 +160,21 @@ def _first_data_row(cells: pd.DataFrame) -> tuple[int, list[int]]:
     headers = np.flatnonzero((count[:first] == 0) | (has_text[:first] & (np.arange(first) == 0)))
     first = int(headers[-1]) + 1 if len(headers) else 0
     row = head.iloc[first].tolist()
-    if first + 1 < len(head) and row[:1] + row[1:3] in (["", "0"], ["", "0", "1"], ["0", "1"], ["0"]):
+    if first + 1 < len(head) and row[:1] + row[1:3] in (
+        ["", "0"],
+        ["", "0", "1"],
+        ["0", "1"],
+        ["0"],
+    ):
         below = head.iloc[first + 1 :, -1]  # pandas numbers the columns that have no names
         if not len(headers) and (row[0] == "" or below.str.contains(r"\.\d{6}").all()):
             first += 1
     return int(head.index[first]), numeric
 
 
-def _names(above: pd.DataFrame, numeric: list[int], columns: list[int]) -> list[tuple[str, str | None]]:
+def _names(
+    above: pd.DataFrame, numeric: list[int], columns: list[int]
+) -> list[tuple[str, str | None]]:
     """For each numeric column, a unique name to show, and its header cell if there is one."""
     header = [] if above.empty else above.iloc[-1].tolist()
     if header[:1] == ["#"] and header[-1] == "":  # "# x y", split at its spaces

@@ -12,7 +12,9 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import densities, particles
 from diffusion_core.mixture import Mixture
 from diffusion_core.schedules import Level
-from diffusion_ui.figures.chart import MODEL, SAMPLES, TRUTH, Axis, Chart, Figure, Panel, fade
+from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.panel import Axis, Panel
+from diffusion_ui.figures.style import MODEL, SAMPLES, TRUTH, Figure, fade
 
 MAX_DOTS = 2000
 
@@ -38,7 +40,7 @@ def grid(box: Array, cells: int) -> list[Array]:
 
 
 def centres(edges: Array) -> Array:
-    return np.asarray((edges[1:] + edges[:-1]) / 2)
+    return (edges[1:] + edges[:-1]) / 2
 
 
 def grid_points(box: Array, cells: int) -> Array:
@@ -48,7 +50,7 @@ def grid_points(box: Array, cells: int) -> Array:
 
 def curve(mixture: Mixture, edges: Array) -> Array:
     """A 1D density averaged over bins, so that a narrow mode cannot fall between samples of it."""
-    return np.asarray(mixture.bin_masses([edges]) / np.diff(edges))
+    return mixture.bin_masses([edges]) / np.diff(edges)
 
 
 def data_axis(e: Experiment, box: Array, axis: int = 0, title: str | None = None) -> Axis:
@@ -65,7 +67,9 @@ def density_axis(e: Experiment, peak: float, titled: bool = True) -> Axis:
     return Axis("density" * titled, (0, 1.45 * peak), scale=scale, ticks=titled)
 
 
-def plane(chart: Chart, e: Experiment, title: str, box: Array, cell: tuple[int, int], row: int = 0) -> Panel:
+def plane(
+    chart: Chart, e: Experiment, title: str, box: Array, cell: tuple[int, int], row: int = 0
+) -> Panel:
     """A 2D panel. Among four or more, only the first labels its vertical axis."""
     up = data_axis(e, box, 1)
     if cell[0] and cell[1] > 3:
@@ -73,7 +77,9 @@ def plane(chart: Chart, e: Experiment, title: str, box: Array, cell: tuple[int, 
     return chart.panel(title, data_axis(e, box, 0), up, cell, row, square=True)
 
 
-def shade_mixture(panel: Panel, mixture: Mixture, box: Array, colour: str = TRUTH, cells: int = 96) -> int:
+def shade_mixture(
+    panel: Panel, mixture: Mixture, box: Array, colour: str = TRUTH, cells: int = 96
+) -> int:
     edges = grid(box, cells)
     masses = mixture.bin_masses(edges)
     x, y = map(centres, edges)
@@ -82,7 +88,9 @@ def shade_mixture(panel: Panel, mixture: Mixture, box: Array, colour: str = TRUT
 
 def outline_mixture(panel: Panel, mixture: Mixture, box: Array, colour: str, name: str) -> int:
     edges = grid(box, 90)
-    return panel.contours(centres(edges[0]), centres(edges[1]), mixture.bin_masses(edges), colour, name)
+    return panel.contours(
+        centres(edges[0]), centres(edges[1]), mixture.bin_masses(edges), colour, name
+    )
 
 
 def shade_marginals(panel: Panel, e: Experiment, times: Array, levels: Sequence[Level]) -> None:
@@ -94,8 +102,6 @@ def shade_marginals(panel: Panel, e: Experiment, times: Array, levels: Sequence[
 
 def heat_peak(e: Experiment) -> float:
     return float(curve(e.dataset.truth, grid(view_box(e), 150)[0]).max())
-
-
 
 
 def thin(count: int, most: int) -> list[int]:
@@ -118,7 +124,9 @@ def draw_output(
     truth = curve(dataset.truth, fine)
     up = density_axis(e, truth.max(), titled=not cell[0])
     panel = chart.panel(title, data_axis(e, dataset.box), up, cell, row)
-    panel.area(centres(edges), histogram(samples, [edges]) / np.diff(edges), SAMPLES, "Samples", True)
+    panel.area(
+        centres(edges), histogram(samples, [edges]) / np.diff(edges), SAMPLES, "Samples", True
+    )
     panel.line(centres(fine), truth, TRUTH, truth_name(e))
     output = densities(e)[-1].bin_masses(rough) / np.diff(rough)
     panel.line(centres(rough), output, MODEL, "Model, noise-free", 1.6)

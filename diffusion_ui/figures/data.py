@@ -8,7 +8,8 @@ from diffusion_core.distances import histogram
 from diffusion_core.experiment import Experiment
 from diffusion_core.presets import PRESETS
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, TRUTH, Chart, Figure, fade
+from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.style import GUIDE, TRUTH, Figure, fade
 
 
 @cached
@@ -20,7 +21,8 @@ def data_picture(e: Experiment) -> Figure:
         panel = common.plane(chart, e, title, box, (0, 1))
         common.shade_mixture(panel, dataset.truth, box, cells=160)
         if dataset.pool is not None:
-            panel.dots(*dataset.pool[: common.MAX_DOTS].T, fade(GUIDE, 0.8), "Training points")
+            x, y = dataset.pool[: common.MAX_DOTS].T
+            panel.dots(x, y, fade(GUIDE, 0.8), "Training points")
             common.outline_mixture(panel, dataset.truth, box, TRUTH, common.truth_name(e))
         return chart.figure()
     edges = common.grid(box, 120 if dataset.estimated else 600)[0]
@@ -45,9 +47,10 @@ def thumbnail(preset: str) -> Array:
         density = common.curve(mixture, common.grid(box, 240)[0])
         ink = (150 * density / density.max() - np.arange(160)[::-1, None]).clip(0, 1)
     else:
-        half = np.ptp(box, axis=0).max() / 2 * np.array([-1, 1])
+        pixel = np.ptp(box, axis=0).max() / 160
         x, y = box.mean(0)
-        masses = mixture.bin_masses([np.linspace(*(x + 1.5 * half), 241), np.linspace(*(y + half), 161)])
+        edges = [x + pixel * np.arange(-120, 121), y + pixel * np.arange(-80, 81)]
+        masses = mixture.bin_masses(edges)
         ink = np.sqrt(masses / masses.max()).T[::-1]
     colour = np.broadcast_to(list(bytes.fromhex(TRUTH[1:])), (*ink.shape, 3))
     return np.dstack([colour, 235 * ink]).astype(np.uint8)

@@ -4,7 +4,13 @@ import numpy as np
 
 from diffusion_core.arrays import Array
 from diffusion_core.cache import cached
-from diffusion_core.ddpm import diffusion_kernel, forward_paths, forward_step, marginal, true_reverse_step
+from diffusion_core.ddpm import (
+    diffusion_kernel,
+    forward_paths,
+    forward_step,
+    marginal,
+    true_reverse_step,
+)
 from diffusion_core.driver import frame_levels
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import densities, particles
@@ -14,9 +20,11 @@ from diffusion_core.noise import Stream, generator
 from diffusion_core.samplers import reverse_step
 from diffusion_core.steps import Denoiser
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Axis, Chart, Figure, fade
+from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.common import centres, curve
+from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.reverse import PATHS, animate_particles
+from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
 
 Point = tuple[float, ...]
 
@@ -61,8 +69,12 @@ def forward_process(e: Experiment, t: int, x: Point) -> Figure:
     panel.rule(t)
     fine = common.grid(box, 400)[0]
     data = curve(truth, fine)
-    panel = chart.panel(f"Slices at t = {t}", z, common.density_axis(e, max(data.max(), 0.8)), row=1)
-    panel.line(centres(fine), data, fade(TRUTH, 0.6), f"{common.truth_name(e)} at t = 0", 1.3, dash="dot")
+    panel = chart.panel(
+        f"Slices at t = {t}", z, common.density_axis(e, max(data.max(), 0.8)), row=1
+    )
+    panel.line(
+        centres(fine), data, fade(TRUTH, 0.6), f"{common.truth_name(e)} at t = 0", 1.3, dash="dot"
+    )
     panel.area(centres(fine), curve(marginal(truth, schedule.levels[t]), fine), TRUTH, "q(zₜ)")
     panel.line(centres(fine), curve(kernel, fine), SERIES[0], "q(zₜ | x)")
     return chart.figure()
@@ -79,7 +91,9 @@ def steps_back(e: Experiment, t: int, z: Point) -> tuple[Mixture, Mixture]:
 
 
 def around(true: Mixture, model: Mixture) -> Array:
-    reach = 4 * np.sqrt(np.maximum(true.variance, model.variance)).max() + abs(true.mean - model.mean)
+    reach = 4 * np.sqrt(np.maximum(true.variance, model.variance)).max() + abs(
+        true.mean - model.mean
+    )
     return np.array([true.mean - reach, true.mean + reach])
 
 
@@ -101,7 +115,8 @@ def step_back(e: Experiment, t: int, z: Point) -> Figure:
         panel.dots([z[0]], [z[1]], GUIDE, "zₜ", 11, symbol="x")
         panel = common.plane(chart, e, titles[1], box, (1, 2))
         common.shade_mixture(panel, noisy, box)
-        panel.dots(*particles(e).paths[frame, :1000].T, MODEL, names[1])
+        cloud = particles(e).paths[frame, :1000]
+        panel.dots(cloud[:, 0], cloud[:, 1], MODEL, names[1])
         panel.dots([z[0]], [z[1]], GUIDE, "zₜ", 11, symbol="x")
         return chart.figure()
 

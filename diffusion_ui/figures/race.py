@@ -4,16 +4,18 @@ import numpy as np
 
 from diffusion_core.analysis.race import error_curve
 from diffusion_core.cache import cached
+from diffusion_core.ddpm import marginal
 from diffusion_core.distances import floors, histogram
 from diffusion_core.driver import frame_levels
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, particles
-from diffusion_core.ddpm import marginal
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import Level
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, SAMPLES, SERIES, SYMBOLS, TRUTH, Axis, Chart, Figure, Trace, fade
+from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.common import centres, curve
+from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.style import GUIDE, SAMPLES, SERIES, SYMBOLS, TRUTH, Figure, Trace, fade
 
 
 def _label(e: Experiment) -> str:
@@ -49,7 +51,9 @@ def side_by_side(*runs: Experiment) -> Figure:
             continue
         across = common.data_axis(e, box)
         step = Axis("" if column else "step", (numbers[-1], 0), ticks=not column)
-        panel = chart.panel(_label(e), Axis("", across.span, across.shift, across.scale), step, cell)
+        panel = chart.panel(
+            _label(e), Axis("", across.span, across.shift, across.scale), step, cell
+        )
         tracks = np.array([cloud[:14, 0] for cloud in clouds])
         panel.lines(tracks, np.array(numbers)[:, None], fade(SAMPLES, 0.8), "Samples")
         dots = panel.dots([], [], SAMPLES, size=6)
@@ -89,7 +93,11 @@ def error_against_calls(*runs: Experiment, metric: str) -> Figure:
 
     schedule = first.noise_schedule
     panel = chart.panel("Visited levels", Axis("t"), Axis("σ", log=True), (1, 2))
-    panel.line(range(1, schedule.T + 1), [level.sigma for level in schedule.levels[1:]], GUIDE, "Schedule")
+    panel.line(
+        range(1, schedule.T + 1), [level.sigma for level in schedule.levels[1:]], GUIDE, "Schedule"
+    )
     visited = first.levels[:-1]
-    panel.dots([level.t for level in visited], [level.sigma for level in visited], SAMPLES, "Visited", 9)
+    panel.dots(
+        [level.t for level in visited], [level.sigma for level in visited], SAMPLES, "Visited", 9
+    )
     return chart.figure()

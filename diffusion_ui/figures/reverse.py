@@ -11,8 +11,10 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import densities, particles
 from diffusion_core.schedules import Level
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, MODEL, SAMPLES, TRUTH, Axis, Chart, Figure, Panel, Trace, fade, joined, shades
+from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.common import centres, curve
+from diffusion_ui.figures.panel import Axis, Panel, joined, shades
+from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, TRUTH, Figure, Trace, fade
 
 PATHS = 7
 _TRAIL = 40  # frames of a 2D path that stay in view
@@ -46,7 +48,9 @@ def _sampling_1d(e: Experiment) -> Figure:
         changes = np.arange(1, len(e.levels) - 1) * e.sampler.steps_per_level
         model.lines(changes[None], box, fade(GUIDE, 0.6), "Next level", 1)
     model.lines(times[:, None], run.paths[:, :PATHS, 0], SAMPLES, "Samples")
-    truth = chart.panel("Estimated marginals" if e.dataset.estimated else "True marginals", time, z, (1, 2))
+    truth = chart.panel(
+        "Estimated marginals" if e.dataset.estimated else "True marginals", time, z, (1, 2)
+    )
     common.shade_marginals(truth, e, times, levels)
     cursors = [panel.rule(times[-1]) for panel in (model, truth)]
 
@@ -90,5 +94,8 @@ def animate_particles(
         masses = marginal(e.dataset.truth, levels[index]).bin_masses(common.grid(box, 72))
         image = {"z": shades(masses, float(masses.max()) or 1)}
         recent = paths[max(0, index - _TRAIL) : index + 1, :PATHS]
-        moved = {trails: panel.xy(*joined(*recent.transpose(2, 0, 1))), dots: panel.xy(*paths[index, :400].T)}
+        moved = {
+            trails: panel.xy(*joined(*recent.transpose(2, 0, 1))),
+            dots: panel.xy(*paths[index, :400].T),
+        }
         chart.frame(labels[index], {density: image, **moved})

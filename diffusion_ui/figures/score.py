@@ -11,7 +11,9 @@ from diffusion_core.progress import part_of
 from diffusion_core.samplers import langevin_sizes
 from diffusion_core.score import denoising_score_matching_loss, stability_limit
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, MODEL, SERIES, TRUTH, Axis, Chart, Figure, fade
+from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.style import GUIDE, MODEL, SERIES, TRUTH, Figure, fade
 
 
 @cached

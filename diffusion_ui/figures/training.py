@@ -12,7 +12,9 @@ from diffusion_core.models import exact_model, make_model, training_points
 from diffusion_core.noise import Stream, generator
 from diffusion_core.steps import Denoiser
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, MODEL, TRUTH, Axis, Chart, Figure, fade
+from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.style import GUIDE, MODEL, TRUTH, Figure, fade
 
 
 @cached
@@ -61,7 +63,7 @@ def loss_terms(e: Experiment) -> Figure:
     draw(times, own.losses, MODEL, "Model", 4 if len(times) > 20 else 11)
     draw(times, floor.losses, TRUTH, "Floor: the exact model", 1.8 if len(times) > 20 else 6)
 
-    panel = chart.panel("−ELBO by term", Axis(), Axis("nats"), (1, 2))
+    panel = chart.panel("−ELBO by term", Axis(named=True), Axis("nats"), (1, 2))
     terms = [own.reconstruction, own.steps, own.prior, own.total]
     names = ["Recon-<br>struction", "Steps", "Prior", "−ELBO"]
     panel.waterfall(names, terms, MODEL)

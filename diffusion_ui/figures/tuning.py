@@ -11,7 +11,9 @@ from diffusion_core.cache import cached
 from diffusion_core.experiment import Experiment, spec_of
 from diffusion_core.metrics import METRICS
 from diffusion_ui.figures import common
-from diffusion_ui.figures.chart import GUIDE, MODEL, SERIES, Axis, Chart, Figure, fade
+from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.style import GUIDE, MODEL, SERIES, Figure, fade
 
 
 @cached
@@ -20,13 +22,15 @@ def budget(e: Experiment, metric: str) -> Figure:
     errors = [cause.error for cause in causes]
     names = ["<br>".join(textwrap.wrap(cause.name, 12)) for cause in causes]
     chart = Chart(380)
-    panel = chart.panel("Error budget", Axis(), Axis(METRICS[metric].label), (0, 2))
+    panel = chart.panel("Error budget", Axis(named=True), Axis(METRICS[metric].label), (0, 2))
     panel.waterfall([*names, "Observed"], [*errors, sum(errors)], MODEL)
     common.draw_output(chart, e, "Samples over the truth", (1, 2))
     return chart.figure()
 
 
-def sweep_result(grid: Mapping[str, Sequence[float]], rows: list[dict[str, Any]], metric: str) -> Figure:
+def sweep_result(
+    grid: Mapping[str, Sequence[float]], rows: list[dict[str, Any]], metric: str
+) -> Figure:
     """A curve or a heatmap. Each marker carries its row's number, for clicks."""
     keys = list(grid)
     axes = [Axis(spec_of(key).label, log=spec_of(key).log and min(grid[key]) > 0) for key in keys]
@@ -59,7 +63,9 @@ def sweep_result(grid: Mapping[str, Sequence[float]], rows: list[dict[str, Any]]
     ]
     for chosen, name, colour, size, symbol in groups:
         if chosen.any():
-            trace = chart.traces[panel.dots(x[chosen], y[chosen], colour, name, size, symbol=symbol)]
+            trace = chart.traces[
+                panel.dots(x[chosen], y[chosen], colour, name, size, symbol=symbol)
+            ]
             trace["customdata"] = np.flatnonzero(chosen).tolist()
             trace["text"] = [f"{v:.4g}" if np.isfinite(v) else "failed" for v in values[chosen]]
             trace["hoverinfo"] = "x+y+text"

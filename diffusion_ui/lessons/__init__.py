@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from diffusion_core.experiment import Experiment
 from diffusion_ui import links
-from diffusion_ui.figures.chart import Figure
 from diffusion_ui.figures.data import data_picture
+from diffusion_ui.figures.style import Figure
 from diffusion_ui.lessons.vocabulary import FACTS, FIGURES, Where
 
 _FACT = r"(\w+)\.([a-z]\w*)"
@@ -64,7 +64,11 @@ class Lesson(_Strict):
                 raise ValueError(f"the claim {claim!r} must be like 'a.tv > 2 * b.tv'")
         quoted = [match[:2] for part in self.parts for match in _QUOTE.findall(part.text)]
         quoted += [match for claim in self.claims for match in re.findall(_FACT, claim)]
-        runs = [self.link.run, *(run for run, _ in quoted), *(r for p in self.parts for r in p.runs)]
+        runs = [
+            self.link.run,
+            *(run for run, _ in quoted),
+            *(r for p in self.parts for r in p.runs),
+        ]
         figures = [part.figure for part in self.parts if part.figure]
         facts = [fact for _, fact in quoted]
         for used, known in ((runs, self.runs), (figures, FIGURES), (facts, FACTS)):

@@ -12,7 +12,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics, particles
 from diffusion_core.result import run
 from diffusion_ui.figures import common, forward, reverse, score, training, tuning
-from diffusion_ui.figures.chart import Figure
+from diffusion_ui.figures.style import Figure
 
 Runs = dict[str, Experiment]
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from diffusion_core.arrays import Array
 from diffusion_core.experiment import Experiment
-from diffusion_ui.figures.chart import TRUTH
+from diffusion_ui.figures.style import TRUTH
 from diffusion_ui.tabs.offer import offer
 
 _HALF_WIDTH = 2.3  # the canvas spans ± this

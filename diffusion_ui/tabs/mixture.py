@@ -14,7 +14,9 @@ def _columns(mixture: Mixture) -> dict[str, list[float]]:
     suffixes = [""] if mixture.dim == 1 else [" x", " y"]
     columns = {"weight": mixture.weights}
     for name, values in (("mean", mixture.means), ("std", mixture.stds)):
-        columns |= {name + suffix: column for suffix, column in zip(suffixes, values.T, strict=True)}
+        columns |= {
+            name + suffix: column for suffix, column in zip(suffixes, values.T, strict=True)
+        }
     return {name: values.round(6).tolist() for name, values in columns.items()}
 
 
@@ -26,7 +28,9 @@ def mixture_tab(current: Experiment) -> None:
         key = f"mixture editor {dim}"
         if key not in st.session_state:  # the editor holds changes to rows that must not move
             own = dim == current.dataset.dim and not current.dataset.estimated
-            mixture = current.dataset.truth if own else PRESETS["book" if dim == 1 else "ring"].mixture
+            mixture = (
+                current.dataset.truth if own else PRESETS["book" if dim == 1 else "ring"].mixture
+            )
             st.session_state["mixture rows"] = _columns(mixture)
         edited = st.data_editor(st.session_state["mixture rows"], key=key, num_rows="dynamic")
         st.caption("A row for each Gaussian. Weights are scaled to sum to 1.")
@@ -37,6 +41,8 @@ def mixture_tab(current: Experiment) -> None:
             st.caption("A row with an empty cell is left out.")
         if not len(complete):
             raise SettingError("The mixture", "needs at least one complete row")
-        means, stds = (part[:, 0] if dim == 1 else part for part in np.split(complete[:, 1:], 2, axis=1))
+        means, stds = (
+            part[:, 0] if dim == 1 else part for part in np.split(complete[:, 1:], 2, axis=1)
+        )
         data = {"kind": "mixture", "weights": complete[:, 0], "means": means, "stds": stds}
         offer(data, "Use this mixture", current)

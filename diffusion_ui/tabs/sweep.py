@@ -43,9 +43,13 @@ def _numeric_settings(e: Experiment) -> dict[str, float]:
     return found
 
 
-def _axis(name: str, numeric: dict[str, float], default: str, points: int) -> dict[str, list[float]]:
+def _axis(
+    name: str, numeric: dict[str, float], default: str, points: int
+) -> dict[str, list[float]]:
     choices = {key: spec_of(key).label for key in numeric}
-    key = view_control(name, default, choices=choices | ({"none": "Nothing"} if name == "sweep_y" else {}))
+    key = view_control(
+        name, default, choices=choices | ({"none": "Nothing"} if name == "sweep_y" else {})
+    )
     if key == "none":
         return {}
     spec, value = spec_of(key), numeric[key]
@@ -66,7 +70,9 @@ def _axis(name: str, numeric: dict[str, float], default: str, points: int) -> di
 
 def sweep_tab(e: Experiment) -> None:
     numeric = _numeric_settings(e)
-    first = next((key for key in ("schedule.beta", "schedule.sigma_min") if key in numeric), "schedule.T")
+    first = next(
+        (key for key in ("schedule.beta", "schedule.sigma_min") if key in numeric), "schedule.T"
+    )
     second = next((key for key in ("sampler.sigma_t", "sampler.step") if key in numeric), "none")
     across, up, rest = st.columns(3)
     with rest:
@@ -75,7 +81,9 @@ def sweep_tab(e: Experiment) -> None:
     with across:
         grid = _axis("sweep_x", numeric, first, points)
     with up:
-        grid |= _axis("sweep_y", {k: v for k, v in numeric.items() if k not in grid}, second, points)
+        grid |= _axis(
+            "sweep_y", {k: v for k, v in numeric.items() if k not in grid}, second, points
+        )
 
     row = st.container(horizontal=True, vertical_alignment="center")
     if row.button("Run sweep", type="primary"):
@@ -114,6 +122,8 @@ def _results(sweep: _Sweep, buttons: Any) -> None:
                 sweep.apply(number)
 
     figure = sweep_result(sweep.grid, rows, metric)
-    chart(figure, "The sweep's results", key="sweep chart", on_select=clicked, selection_mode="points")
+    chart(
+        figure, "The sweep's results", key="sweep chart", on_select=clicked, selection_mode="points"
+    )
     if failures := [row["error"] for row in rows if row["error"]]:
         st.caption(literal(f"{len(failures)} point(s) failed. The first: {failures[0]}."))

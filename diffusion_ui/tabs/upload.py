@@ -26,14 +26,22 @@ def _read(content: bytes, name: str, key: str) -> "Table | None":
         return RESULTS.get((read_table, key, None), lambda: read_table(content, name))
     except AmbiguousDataError as question:
         st.warning(literal(question))
-        mark = st.radio("Decimal mark", list(_MARKS), None, lambda m: _MARKS.get(m, m), key=f"mark {key}")
-    return RESULTS.get((read_table, key, mark), lambda: read_table(content, name, mark)) if mark else None
+        mark = st.radio(
+            "Decimal mark", list(_MARKS), None, lambda m: _MARKS.get(m, m), key=f"mark {key}"
+        )
+    return (
+        RESULTS.get((read_table, key, mark), lambda: read_table(content, name, mark))
+        if mark
+        else None
+    )
 
 
 def upload_tab(current: Experiment) -> None:
     source, preview = st.columns([2, 3])
     with source:
-        file = st.file_uploader("A CSV, TSV, text, xlsx or npy file", max_upload_size=MAX_BYTES // 2**20)
+        file = st.file_uploader(
+            "A CSV, TSV, text, xlsx or npy file", max_upload_size=MAX_BYTES // 2**20
+        )
         pasted = "" if file else st.text_area("Or paste one or two columns", height=120)
         st.caption(
             "Up to 1,000,000 rows, in any units. Your points stay in this tab: they never enter "

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint benchmark
+
+run: .venv/.run
+	$(BIN)/denoise-lab $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -q -rs -n 2 --dist loadgroup $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -r requirements.txt
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@ .venv/.run

@@ -1,0 +1,89 @@
+"""A search over experiments that is bounded in work and never loses its best."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from diffusion_core.analysis.measure import steady_errors
+from diffusion_core.arrays import Array
+from diffusion_core.distances import DISTANCES
+from diffusion_core.driver import model_calls
+from diffusion_core.errors import DivergenceError, SettingError
+from diffusion_core.experiment import Experiment
+from diffusion_core.progress import part_of
+from diffusion_core.samplers import SAMPLERS
+
+Changes = Mapping[str, Any]
+
+
+class BudgetSpent(Exception):
+    pass
+
+
+class Search:
+    """Scores candidates and remembers the best. It is limited by work, so it repeats exactly."""
+
+    def __init__(self, experiment: Experiment, metric: str) -> None:
+        self.best = self.start = experiment
+        self.metric = metric
+        self.calls = model_calls(experiment)
+        self.trials, self.budget = 0, _trial_budget(experiment, self.calls)
+        try:
+            self.given = steady_errors(experiment)
+        except DivergenceError as error:
+            if error.key.startswith("model"):
+                raise
+            self.given = {}
+        self.lowest = self.given.get(metric, math.inf)
+
+    def score(self, changes: Changes) -> float:
+        if self.trials >= self.budget:
+            raise BudgetSpent
+        self.trials += 1
+        try:
+            with part_of("Tuning", self.trials, self.budget):
+                candidate = self.start.replace(changes)
+                errors = steady_errors(candidate)
+        except SettingError:
+            return 1e9
+        harm = max((errors[n] / self.given[n] - 1 for n in DISTANCES if n in self.given), default=0)
+        if errors[self.metric] < self.lowest and harm <= 0 and model_calls(candidate) <= self.calls:
+            self.best, self.lowest = candidate, errors[self.metric]
+        return errors[self.metric] * (1 + 3 * max(harm, 0))
+
+    def pick(self, candidates: Sequence[Changes]) -> Changes:
+        return min(candidates, key=self.score)
+
+    def refine(self, changes: Callable[[Array], Changes], start: Array, share: float = 1) -> Array:
+        """Nelder–Mead over the logs of positive values, on a share of the remaining trials."""
+        from scipy.optimize import minimize  # slow to import, and only needed here
+
+        x = np.log(start)
+        options = {
+            "initial_simplex": np.vstack([x, x + 0.4 * np.eye(len(x))]),
+            "maxfev": max(1, int(share * (self.budget - self.trials))),
+            "adaptive": len(x) > 3,
+            "xatol": 0.01,
+            "fatol": math.inf,
+        }
+        found = minimize(
+            lambda logs: self.score(changes(np.exp(logs))), x, method="Nelder-Mead", options=options
+        )
+        return np.exp(found.x)
+
+
+def _trial_budget(e: Experiment, calls: int) -> int:
+    """About three seconds' worth, from the rough cost of a model call in units of 0.1 ms."""
+    if e.dataset.dim > 1:
+        cost = e.sampler.n_samples / (200 if e.model.kind in ("ideal", "network") else 250)
+    else:
+        cost = {"exact": 1.0, "network": 6.0}.get(e.model.kind, 8.0)
+    if e.sampler.kind == "langevin":
+        cost /= (
+            1.5 if e.model.kind == "exact" and e.dataset.dim == 1 else 4
+        )  # a level is prepared once for all its steps
+    elif not SAMPLERS[e.sampler.kind].order:
+        cost *= 2 if e.sampler.kind == "ddpm" else 1.5
+    return int(np.clip(32_000 / (cost * (calls + 12)), 14, 2000))

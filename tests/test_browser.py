@@ -1,0 +1,230 @@
+"""The app in real Chromium."""
+
+import os
+import runpy
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from app import PAGES
+from benchmarks import harness
+from benchmarks.harness import click, drag, repaint, settle
+from diffusion_core import read_points
+from diffusion_ui import cli
+
+if not harness.chromium():
+    if os.environ.get("DENOISE_LAB_REQUIRE_BROWSER"):
+        raise RuntimeError("the browser tests are required, and there is no Chromium on PATH")
+    pytest.skip("there is no Chromium on PATH", allow_module_level=True)
+
+pytestmark = pytest.mark.xdist_group("browser")
+expect.set_options(timeout=30_000)
+PLOT = "document.querySelector('.js-plotly-plot')"
+
+
+@pytest.fixture(scope="module")
+def chrome():
+    with harness.browser() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def url():
+    with harness.server() as (address, _):
+        yield address
+
+
+@pytest.fixture
+def visit(chrome):
+    """Opens an address as a new visitor. No page may fail, or ask anything of another host."""
+    tabs, faults = [], []
+
+    def open_address(address, **options):
+        tab = harness.new_tab(chrome, **options)
+        tabs.append(tab)
+        tab.on("pageerror", lambda error: error.message != "undefined" and faults.append(error))
+        tab.on(
+            "request",
+            lambda r: urlsplit(r.url).hostname in (None, "localhost") or faults.append(r.url),
+        )
+        tab.goto(address)
+        if address.startswith("http"):
+            settle(tab)
+        return tab
+
+    yield open_address
+    for tab in tabs:
+        tab.context.close()
+    assert not faults
+
+
+def button(tab, name):
+    return tab.get_by_role("button", name=name, exact=True)
+
+
+def numbers(tab):
+    return tab.get_by_test_id("stMetricValue").all_inner_texts()
+
+
+def go(tab, page):
+    click(tab, tab.get_by_role("link", name=page))
+    expect(tab.get_by_role("heading", level=1)).to_have_text(page)
+
+
+def train(tab):
+    click(tab, tab.get_by_role("radio", name="Network"))
+    expect(tab.get_by_text("No network trained yet")).to_be_visible()
+    button(tab, "Train").click()
+    expect(tab.get_by_text("Network trained just now")).to_be_visible()
+    settle(tab)
+
+
+def download(tab, label, folder):
+    with tab.expect_download() as event:
+        button(tab, label).click()
+    event.value.save_as(folder / event.value.suggested_filename)
+    return folder / event.value.suggested_filename
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_deep_link_on_a_cold_server(visit, page):
+    with harness.server() as (address, _):
+        tab = visit(f"{address}/{page}")
+        assert tab.title().startswith(PAGES[page])
+        picture = tab.locator(".js-plotly-plot, [data-testid=stImage] img").first
+        assert picture.bounding_box()["y"] < 400  # above the fold
+        expect(tab.get_by_test_id("stException")).to_have_count(0)
+        expect(tab.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_slider_changes_the_chart_and_the_last_value_stands(visit, url):
+    tab = visit(url)
+    before = numbers(tab)
+    repaint(tab, lambda: drag(tab, "diffusion.schedule.beta", 5))
+    assert numbers(tab) != before
+    for notches in (3, -5):  # the second comes while the first is being computed
+        drag(tab, "diffusion.schedule.T", notches)
+    tab.wait_for_function(f"{PLOT}?.layout?.xaxis.range[0] == 60")
+    settle(tab)
+    before = numbers(tab)
+    go(tab, "Forward process")
+    expect(tab.get_by_role("slider", name="Steps T")).to_have_attribute("aria-valuetext", "60")
+    go(tab, "DDPM")
+    tab.reload()
+    settle(tab)
+    assert numbers(tab) == before
+
+
+@pytest.mark.parametrize("path", ["/", "/?data.kind=ring", "/samplers"])
+def test_play_and_scrub_need_no_server(visit, url, path):
+    tab = visit(url + path)
+    sent = []
+    tab.on("request", sent.append)
+    tab.context.set_offline(True)
+    state = f"JSON.stringify({PLOT}.data)"
+    final = tab.evaluate(state)
+    rail = tab.locator(".slider-rail-touch-rect").bounding_box()
+    tab.mouse.click(rail["x"] + 0.3 * rail["width"], rail["y"] + rail["height"] / 2)
+    tab.wait_for_function(f"final => {state} != final", arg=final)
+    tab.get_by_text("▶ Play").click(force=True)
+    tab.wait_for_function(f"{PLOT}._fullLayout.sliders[0].active < 2")
+    tab.wait_for_function(f"final => {state} == final", arg=final)
+    assert not sent
+
+
+def test_upload_train_download(visit, url, tmp_path):
+    points = np.random.default_rng(0).normal([1e6, 0], [1e4, 1e-3], (300, 2))
+    rows = "".join(f"{x};{y}\n".replace(".", ",") for x, y in points)
+    (tmp_path / "mine.csv").write_text(
+        f"=1+1;<b>x</b> [a](b) :red[c] www.a.test $d$\n{rows}", "utf-16"
+    )
+    tab = visit(
+        f"{url}/data?view.data_tab=upload&diffusion.model.iterations=200&diffusion.model.kind=exact"
+    )
+    tab.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
+    click(tab, button(tab, "Use these points"))
+    shown = tab.locator("[data-testid=stMarkdown] th").last
+    assert shown.inner_text().replace("\u2060", "") == "<b>x</b> [a](b) :red[c] www.a.test $d$"
+    assert shown.locator("a, b, .katex").count() == 0
+    go(tab, "DDPM")
+    expect(tab.locator(".ytitle")).to_contain_text("<b>x</b> [a](b)")
+    train(tab)
+
+    click(tab, tab.get_by_role("button", name="Save or open"))
+    samples = read_points(download(tab, "Samples (CSV)", tmp_path))
+    assert samples.mean(0) == pytest.approx(points.mean(0), rel=0.005, abs=3e-4)
+    assert np.array_equal(
+        runpy.run_path(download(tab, "Python script", tmp_path))["samples"], samples
+    )
+    cli.main(
+        ["run", str(download(tab, "Experiment (JSON)", tmp_path)), "--out", str(tmp_path / "out")]
+    )
+    assert np.array_equal(read_points(tmp_path / "out" / "samples.csv"), samples)
+    for page in (download(tab, "Figures (HTML)", tmp_path), tmp_path / "out" / "report.html"):
+        saved = visit(page.as_uri(), offline=True)
+        expect(saved.locator(".ytitle")).to_contain_text("<b>x</b>")
+        saved.wait_for_function(f"{PLOT}._transitionData._frames.length > 10")
+
+    stranger = visit(tab.url)
+    expect(stranger.get_by_text("never enter a link")).to_be_visible()
+    assert "<b>x" not in stranger.locator("body").inner_text()
+    click(stranger, stranger.get_by_role("button", name="Save or open"))
+    stranger.locator("input[type=file]").set_input_files(tmp_path / "experiment.json")
+    expect(stranger.get_by_test_id("stMetricValue")).to_have_text(numbers(tab))
+
+
+def test_draw_train_and_share(visit, url):
+    tab = visit(
+        f"{url}/data?view.data_tab=draw&diffusion.model.iterations=300&diffusion.model.kind=exact"
+    )
+    box = tab.get_by_label("Drawing area").bounding_box()
+    tab.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 0.2 * box["height"])
+    tab.mouse.down()
+    tab.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + 0.8 * box["height"], steps=10)
+    tab.mouse.up()
+    click(tab, button(tab, "Use this drawing"))
+    go(tab, "DDPM")
+    train(tab)
+    x, y = tab.evaluate(f"(t => [[...t.x], [...t.y]])({PLOT}._fullData.at(-2))")
+    assert np.corrcoef(x, y)[0, 1] < -0.9  # the stroke went down and to the right
+    click(tab, tab.get_by_role("button", name="Share"))
+    link = tab.get_by_test_id("stCode").inner_text().strip()
+    with harness.server() as (elsewhere, _):
+        assert numbers(visit(link.replace(url, elsewhere))) == numbers(tab)
+
+
+def test_training_shows_its_loss_and_stops(visit, url):
+    tab = visit(f"{url}/?diffusion.model.kind=exact&diffusion.model.iterations=60000")
+    click(tab, tab.get_by_role("radio", name="Network"))
+    button(tab, "Train").click()
+    expect(tab.get_by_text("Training the network")).to_be_visible()
+    expect(tab.get_by_label("Live training loss").first).to_be_attached()
+    tab.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
+    settle(tab)
+    expect(tab.get_by_text("No network trained yet")).to_be_visible()
+
+
+def test_a_click_applies_a_point_of_a_sweep(visit, url):
+    tab = visit(f"{url}/tune?view.tune_tab=sweep&view.sweep_points=3&diffusion.model.kind=exact")
+    click(tab, button(tab, "Run sweep"))
+    box = tab.locator(".scatterlayer .point").first.bounding_box()
+    tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    tab.wait_for_url("**diffusion.schedule.beta=0.003*")
+
+
+def test_the_keyboard_reaches_a_slider(visit, url):
+    tab = visit(url)
+    for _ in range(30):
+        tab.keyboard.press("Tab")
+        if tab.evaluate("document.activeElement.getAttribute('aria-label')") == "β":
+            break
+    tab.keyboard.press("ArrowRight")
+    tab.wait_for_url("**diffusion.schedule.beta=0.02*")
+
+
+@pytest.mark.parametrize("page", ["ddpm", "samplers", "data"])
+def test_a_phone_needs_no_sideways_scrolling(visit, url, page):
+    tab = visit(f"{url}/{page}", viewport={"width": 390, "height": 844}, has_touch=True)
+    assert tab.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
