@@ -142,4 +142,7 @@ def _point_edges(column: Array, bins: int) -> Array:
     if (column == np.round(column)).all():  # edges between whole numbers, never on one
         width = math.ceil((high - low) / bins)
         return np.floor(low) - 0.5 + width * np.arange((high - low + 2) // width + 2)
-    return np.linspace(low, high, bins + 1)
+    values, counts = np.unique(column, return_counts=True)
+    width = (high - low) / bins  # a value that repeats, as zero often does, lies mid-bin
+    shift = (values[counts.argmax()] - low) % width - width / 2
+    return np.linspace(low, high, bins + 1) + shift * (counts.max() > 1)

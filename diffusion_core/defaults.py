@@ -26,7 +26,9 @@ def schedule_kind(data: DataSettings, dataset: Dataset, sampler: str) -> str:
 
 
 def model_kind(dataset: Dataset) -> str:
-    return "table" if dataset.dim == 1 else "ideal" if dataset.estimated else "exact"
+    """A table would only copy a small set of points; their smooth estimate makes new ones."""
+    few = dataset.pool is not None and len(dataset.pool) < 2000
+    return "table" if dataset.dim == 1 and not few else "exact"
 
 
 def _ladder(dataset: Dataset, radii: float) -> tuple[float, float]:

@@ -14,7 +14,7 @@ def estimate_density(points: Array) -> Mixture:
     """`points` are standardised and in random order."""
     x = points[:_MAX_POINTS].astype(float)
     count, dim = x.shape
-    cells, regions = _split(x, round(min(dim * count**0.5 / 3, 24 if dim == 1 else 128)))
+    cells, regions = _split(x, round(min(1 + dim * count**0.5 / 3, 24 if dim == 1 else 128)))
     # Each variance is pulled towards this by one imagined point, which keeps small sets smooth.
     prior = np.maximum(0.25 * count ** (-0.4 / dim), _MIN_STD) ** 2
     moments = np.column_stack([np.ones(count), x, x**2])

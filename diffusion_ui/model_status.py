@@ -72,7 +72,7 @@ def _train(e: Experiment) -> None:
 
 def _origin(e: Experiment, trained_now: bool) -> str:
     if e.model.kind == "exact":
-        return "Exact model: it needs no training."
+        return f"Exact model{' of the estimate' * e.dataset.estimated}: it needs no training."
     if e.model.kind == "ideal":
         return "Ideal model: a perfect fit to the training points, which needs no training."
     model = make_model(e)
@@ -88,5 +88,5 @@ def _estimate_note(e: Experiment) -> str:
         return ""
     return (
         f" The truth of your points is unknown: errors are against {len(held_out):,} held-out "
-        "points, and the exact model, densities, KL and ELBO use an estimate."
+        "points, and densities, KL and ELBO use an estimate (a fitted mixture)."
     )

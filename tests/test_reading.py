@@ -88,6 +88,7 @@ def test_ordinary_forms_read_the_same(read, form):
 def test_xlsx_and_npy(read):
     rows = [["Report"], [], ["name", "a", "b"], *(["k", *row] for row in POINTS.tolist())]
     assert np.array_equal(read(workbook(rows), "P.XLSX")[0], POINTS)
+    assert read(workbook([[1.234], ["2,5"], [3]]), "p.xlsx")[0].tolist() == [[1.234], [2.5], [3]]
     assert np.array_equal(read(npy(POINTS), "p.npy")[0], POINTS)
     assert read(npy(np.arange(4)), "p.npy")[0].shape == (4, 1)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
+from diffusion_core.arrays import Array
 from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.points import MAX_ROWS
 from diffusion_core.reading.numbers import looks_numeric
@@ -26,7 +27,7 @@ def check_rows(count: int, spare: int = 0) -> None:
         raise DataError(f"The file has more than {MAX_ROWS:,} rows, which is the limit.")
 
 
-def npy_cells(content: bytes) -> pd.DataFrame:
+def npy_cells(content: bytes) -> Array:
     try:
         array = np.load(io.BytesIO(content), allow_pickle=False)
     except (ValueError, EOFError, OSError, MemoryError):
@@ -36,10 +37,10 @@ def npy_cells(content: bytes) -> pd.DataFrame:
     if array.ndim not in (1, 2) or not array.size or array[0].size > _MAX_COLUMNS:
         raise DataError(f"The array must have one row for each point, not the shape {array.shape}.")
     check_rows(len(array))
-    return pd.DataFrame(array.astype(float))
+    return array.astype(float).reshape(len(array), -1)
 
 
-def xlsx_cells(content: bytes) -> tuple[pd.DataFrame, list[str]]:
+def xlsx_cells(content: bytes) -> tuple[Array, list[str]]:
     """The first sheet that holds numbers, and a note if there are others."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -55,7 +56,7 @@ def xlsx_cells(content: bytes) -> tuple[pd.DataFrame, list[str]]:
             if any(looks_numeric(str(cell)) for row in rows[:_SAMPLE_LINES] for cell in row):
                 others = len(book.sheet_names) - 1
                 note = f"Read the sheet {name!r}; {others} other sheet(s) were not used."
-                return pd.DataFrame(rows, dtype=object), [note] if others else []
+                return np.array(rows, object), [note] if others else []
     except (zipfile.BadZipFile, CalamineError):
         raise DataError("This is not an xlsx workbook, or it is damaged or locked.") from None
     raise DataError("No sheet of the workbook holds numbers.")

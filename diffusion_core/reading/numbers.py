@@ -10,14 +10,17 @@ from diffusion_core.errors import AmbiguousDataError
 
 _ORNAMENT = "^[\\s\u00a0'$€£¥]+|[\\s\u00a0$€£¥%]+$"
 _SPACES = " \u00a0\u202f'’"
-_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_PLAIN = {".": rf"[+-]?(?:\d+\.?\d*|\.\d+){_EXPONENT}", ",": rf"[+-]?\d+(?:,\d+)?{_EXPONENT}"}
 _SPECIAL = r"[+-]?(?i:nan|inf|infinity)"
+_OTHER = {".": ",", ",": "."}
+_GROUP = {mark: f"[{other}{_SPACES}]" for mark, other in _OTHER.items()}  # between thousands
+_HEAD = 1000  # cells that are searched first
 
 
-def _pattern(decimal: str) -> str:
-    group = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
-    plain = _PLAIN if decimal == "." else r"[+-]?\d+(?:,\d+)?(?:[eE][+-]?\d+)?"
-    return rf"{plain}|[+-]?[1-9]\d{{0,2}}(?:{group}\d{{3}})+(?:[{decimal}]\d+)?|{_SPECIAL}"
+def _pattern(mark: str) -> str:
+    grouped = rf"[+-]?[1-9]\d{{0,2}}(?:{_GROUP[mark]}\d{{3}})+(?:[{mark}]\d+)?"
+    return f"{_PLAIN[mark]}|{grouped}|{_SPECIAL}"
 
 
 _EITHER = re.compile(f"{_pattern('.')}|{_pattern(',')}", re.ASCII)
@@ -44,49 +47,63 @@ def parse_columns(
     The whole file has one decimal mark: `decimal` if given, else what its cells show, else
     `usual`. With none of these, numbers such as 1,234 are ambiguous.
     """
-    if decimal != "," and usual == "." and all(map(_is_plain, columns)):
-        return [_values(c, c.str.fullmatch(f"{_PLAIN}|{_SPECIAL}")) for c in columns]
+    mark = decimal or _likely_mark(columns, usual)
+    plain = [column.str.fullmatch(f"{_PLAIN[mark]}|{_SPECIAL}") for column in columns]
+    # Plain cells, nearly always all of them, skip the costly tidying.
+    odd = [_tidied(column[~fits]) for column, fits in zip(columns, plain, strict=True)]
+    if not decimal:
+        _check_mark(mark, usual, [c[fits] for c, fits in zip(columns, plain, strict=True)], odd)
+    parsed = []
+    for column, fits, rest in zip(columns, plain, odd, strict=True):
+        rest = rest[rest.str.fullmatch(_pattern(mark))].str.replace(_GROUP[mark], "", regex=True)
+        numbers = pd.concat([column[fits], rest])
+        numbers = numbers.str.replace(",", ".") if mark == "," else numbers
+        rows = column.index.searchsorted(numbers.index)
+        values, present = np.full(len(column), np.nan), np.zeros(len(column), bool)
+        values[rows] = numbers.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        present[rows] = True
+        parsed.append((values, present))
+    return parsed
+
+
+def _tidied(cells: pd.Series) -> pd.Series:
     for pattern, replacement in _CLEANING:
-        columns = [column.str.replace(pattern, replacement, regex=True) for column in columns]
-    fits = {mark: [column.str.fullmatch(_pattern(mark)) for column in columns] for mark in ".,"}
-    mark = decimal or _shown_mark(columns, fits, usual)
-    grouping = f"[{',' if mark == '.' else '.'}{_SPACES}]"
-    return [
-        _values(column.str.replace(grouping, "", regex=True).str.replace(",", "."), fit)
-        for column, fit in zip(columns, fits[mark], strict=True)
-    ]
+        cells = cells.str.replace(pattern, replacement, regex=True)
+    return cells
 
 
-def _is_plain(column: pd.Series) -> bool:
-    return bool(column.str.fullmatch(f"{_PLAIN}|{_SPECIAL}|").all())
+def _example(columns: list[pd.Series], fits: str, unless: str) -> str | None:
+    """The first cell that fits one pattern and not another."""
+    for column in columns:
+        for cells in (column.iloc[:_HEAD], column.iloc[_HEAD:]):
+            cells = cells[~cells.str.fullmatch(unless)]
+            cells = cells[cells.str.fullmatch(fits)]
+            if len(cells):
+                return f"{cells.iloc[0]!r} in row {cells.index[0] + 1}"
+    return None
 
 
-def _values(column: pd.Series, numeric: pd.Series) -> tuple[Array, Array]:
-    mask = numeric.to_numpy(bool)
-    values = np.full(len(column), np.nan)
-    values[mask] = column[mask].astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-    return values, mask
+def _shows(columns: list[pd.Series], mark: str) -> str | None:
+    """A cell that is a number only if `mark` is the decimal mark."""
+    return _example(columns, _pattern(mark), unless=_pattern(_OTHER[mark]))
 
 
-def _shown_mark(
-    columns: list[pd.Series], fits: dict[str, list[pd.Series]], usual: str | None
-) -> str:
-    def first(masks: list[pd.Series]) -> str | None:
-        found = (c[mask] for c, mask in zip(columns, masks, strict=True) if mask.any())
-        return next((f"{cells.iloc[0]!r} in row {cells.index[0] + 1}" for cells in found), None)
+def _likely_mark(columns: list[pd.Series], usual: str | None) -> str:
+    marks = "," if usual else ",."
+    marked = [_tidied(c[c.str.contains(f"[{marks}]")].iloc[:_HEAD]) for c in columns]
+    return "," if _shows(marked, ",") else "."
 
-    pairs = list(zip(fits["."], fits[","], strict=True))
-    point = first([by_point & ~by_comma for by_point, by_comma in pairs])
-    comma = first([by_comma & ~by_point for by_point, by_comma in pairs])
-    if point and comma:
-        problem = f"The file mixes decimal points ({point}) and decimal commas ({comma})."
+
+def _check_mark(mark: str, usual: str | None, plain: list[pd.Series], odd: list[pd.Series]) -> None:
+    """Refuse to guess when the cells contradict `mark`, or nothing in them confirms it."""
+    contrary = _shows(odd, _OTHER[mark])
+    doubtful = odd if usual else [*odd, *plain]
+    unsure = _example(doubtful, _EITHER.pattern, unless="[^,]*" if usual else "[^.,]*")
+    confirmed = _shows([*odd, *plain], mark) if contrary or unsure else None
+    if contrary:
+        problem = f"The file mixes decimal points and decimal commas: {contrary}"
+        problem += f" and {confirmed}." if confirmed else "."
         raise AmbiguousDataError(f"{problem} Mend it, or choose the decimal mark.", "decimal")
-    if point or comma:
-        return "." if point else ","
-    unsure = "[.,]" if usual is None else ","
-    if example := first(
-        [f & c.str.contains(unsure) for c, f in zip(columns, fits["."], strict=True)]
-    ):
-        problem = f"{example} could have a decimal mark or a thousands separator."
+    if unsure and not confirmed:
+        problem = f"{unsure} could have a decimal mark or a thousands separator."
         raise AmbiguousDataError(f"{problem} Choose the decimal mark.", "decimal")
-    return "."

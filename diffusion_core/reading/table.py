@@ -87,26 +87,30 @@ def read_table(content: bytes, filename: str = "", decimal: str | None = None) -
     if not content.strip():
         raise DataError("The file is empty.")
     if filename.lower().endswith(".npy"):
-        values = npy_cells(content).to_numpy()
+        values = npy_cells(content)
         names = [f"column {number + 1}" for number in range(values.shape[1])]
         return Table(
             names, values, np.ones(values.shape, bool), np.arange(len(values)) + 1, names, []
         )
     if filename.lower().endswith(".xlsx"):
-        cells, notes = xlsx_cells(content)
-        return _from_cells(cells.map(_as_text).astype(str), decimal, ".", notes)
+        sheet, notes = xlsx_cells(content)
+        return _from_sheet(sheet, decimal, notes)
     cells, separator, notes = text_cells(content, decimal)
     return _from_cells(cells, decimal, None if separator == ";" else ".", notes)
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else repr(cell)
-    return str(cell)
+def _from_sheet(cells: Array, decimal: str | None, notes: list[str]) -> Table:
+    """Numbers that the workbook stores as numbers never pass through text. Whole numbers stand
+    in for them while the layout is read, so they cannot be taken for a decimal mark."""
+    is_number = np.frompyfunc(lambda cell: type(cell) in (int, float), 1, 1)(cells).astype(bool)
+    stored = np.where(is_number, cells, np.nan).astype(float)
+    text = np.where(is_number, "0", cells)
+    text[:_HEAD] = np.where(is_number[:_HEAD], np.char.mod("%.0f", stored[:_HEAD]), text[:_HEAD])
+    return _from_cells(pd.DataFrame(text).astype(str), decimal, ".", notes, stored)
 
 
 def _from_cells(
-    cells: pd.DataFrame, decimal: str | None, usual: str | None, notes: list[str]
+    cells: pd.DataFrame, decimal: str | None, usual: str | None, notes: list[str], stored: Array | None = None
 ) -> Table:
     cells = cells.fillna("")
     filled = (cells != "").to_numpy()
@@ -128,6 +132,9 @@ def _from_cells(
         body = body.drop(index=tail.index[tail])
     parsed = parse_columns([body[column] for column in numeric], decimal, usual)
     values, present = (np.column_stack(part) for part in zip(*parsed, strict=True))
+    if stored is not None:
+        stored = stored[np.ix_(body.index, numeric)]
+        values = np.where(np.isnan(stored), values, stored)
     suggested = [
         shown
         for position, (shown, written) in enumerate(names)

@@ -74,7 +74,7 @@ def plane(
     up = data_axis(e, box, 1)
     if cell[0] and cell[1] > 3:
         up = Axis("", up.span, up.shift, up.scale, ticks=False)
-    return chart.panel(title, data_axis(e, box, 0), up, cell, row, square=True)
+    return chart.panel(title, data_axis(e, box, 0), up, cell, row, square=not e.dataset.estimated)
 
 
 def shade_mixture(
