@@ -6,6 +6,8 @@ from our spiral instead, at the size that it is written for. Its network, schedu
 filled by fresh points from the 100,000 that our network trains on.
 """
 
+import contextlib
+import io
 import sys
 from itertools import pairwise
 from unittest.mock import MagicMock
@@ -51,7 +53,8 @@ def their_recipe(loader):
             step.loss.item()
         found.extend(samples(model, schedule.sample_sigmas(20), gam=2, batchsize=SAMPLES))
 
-    time = seconds(train_and_sample)
+    with contextlib.redirect_stderr(io.StringIO()):  # its progress bar
+        time = seconds(train_and_sample)
     return time, total_variation(SPIRAL.dataset, SHRINK * found[-1].numpy())
 
 

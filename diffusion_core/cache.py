@@ -23,7 +23,7 @@ def size_of(value: Any) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes + 128
     if isinstance(value, dict):
-        return sys.getsizeof(value) + sum(map(size_of, value.values()))
+        return sys.getsizeof(value) + sum(map(size_of, list(value.values())))
     if isinstance(value, list | tuple):
         return sys.getsizeof(value) + sum(map(size_of, value))
     return size_of(vars(value)) if hasattr(value, "__dict__") else sys.getsizeof(value)

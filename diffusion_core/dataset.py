@@ -2,8 +2,11 @@
 
 import hashlib
 import math
+from collections import ChainMap
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +19,11 @@ from diffusion_core.noise import Stream, generator
 from diffusion_core.presets import PRESETS
 from diffusion_core.settings import DataSettings, Kind
 
-DATA_KINDS = {
-    **{name: Kind(preset.label, ("n_train",)) for name, preset in PRESETS.items()},
+_OWN_KINDS = {
     "mixture": Kind("Your mixture", ("weights", "means", "stds", "n_train")),
     "points": Kind("Your points", ("points", "columns", "n_train")),
 }
+DATA_KINDS: Mapping[str, Kind] = ChainMap[str, Any](_OWN_KINDS, PRESETS)
 
 _BINS = {1: 120, 2: 50}  # along each axis, by dimension
 _MAX_HELD_OUT = 100_000

@@ -18,7 +18,7 @@ class Spec:
     low: float | None = None
     high: float | None = None
     log: bool = False  # a slider should move in ratios
-    choices: Mapping[str, str] | None = None  # value → label
+    choices: Mapping[str, Any] | None = None  # value → its label, or an entry that has one
     longest: int | None = None  # of a list
     when: tuple[str, Any] | None = None  # it has an effect only while this sibling has this value
     convert: Callable[[Any], Any] | None = None  # replaces the usual checks

@@ -1,16 +1,17 @@
 """The built-in data sets. Each is a mixture, so its truth is known at every noise level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from diffusion_core.arrays import Array
 from diffusion_core.mixture import Mixture
+from diffusion_core.settings import Kind
 
 
 @dataclass(frozen=True)
-class Preset:
-    label: str
+class Preset(Kind):
+    keys: tuple[str, ...] = field(default=("n_train",), init=False)
     mixture: Mixture
     span: tuple[float, float] | None = None  # the histogram's range, where a source fixes it
 

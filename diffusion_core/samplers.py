@@ -139,21 +139,25 @@ class SamplerKind(Kind):
     order: int | None = None  # as an ODE solver; a test measures it
 
 
-_ALL = ("placement", "steps", "levels", "n_samples", "seed")
+EVERY_SAMPLER = ("placement", "steps", "levels", "n_samples", "seed")
 _CHAIN = ("steps_per_level", "step")
 
 SAMPLERS = {
-    "ddpm": SamplerKind("DDPM", ("sigma_rule", "sigma_t", "final_noise", *_ALL), ddpm),
-    "ddim": SamplerKind("DDIM", ("eta", *_ALL), ddim, order=1, defaults={"steps": 50}),
-    "heun": SamplerKind("Heun", _ALL, heun, order=2, defaults={"steps": 25, "placement": "karras"}),
-    "dpmpp_2m": SamplerKind("DPM-Solver++(2M)", _ALL, dpmpp_2m, order=2, defaults={"steps": 50}),
+    "ddpm": SamplerKind("DDPM", ("sigma_rule", "sigma_t", "final_noise", *EVERY_SAMPLER), ddpm),
+    "ddim": SamplerKind("DDIM", ("eta", *EVERY_SAMPLER), ddim, order=1, defaults={"steps": 50}),
+    "heun": SamplerKind(
+        "Heun", EVERY_SAMPLER, heun, order=2, defaults={"steps": 25, "placement": "karras"}
+    ),
+    "dpmpp_2m": SamplerKind(
+        "DPM-Solver++(2M)", EVERY_SAMPLER, dpmpp_2m, order=2, defaults={"steps": 50}
+    ),
     "pc": SamplerKind(
         "Predictor-corrector",
-        (*_CHAIN, *_ALL),
+        (*_CHAIN, *EVERY_SAMPLER),
         predictor_corrector,
         defaults={"steps_per_level": 1},
     ),
     "langevin": SamplerKind(
-        "Langevin", (*_CHAIN, "start", "final_denoise", "plain", *_ALL), langevin
+        "Langevin", (*_CHAIN, "start", "final_denoise", "plain", *EVERY_SAMPLER), langevin
     ),
 }

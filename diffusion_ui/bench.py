@@ -111,11 +111,7 @@ class Bench:
         self.drawn.add(key)
         spec = spec_of(key)
         section, _, name = key.partition(".")
-        choices = (
-            {k: kind.label for k, kind in SECTIONS[section][1].items()}
-            if name == "kind"
-            else spec.choices
-        )
+        choices = SECTIONS[section][1] if name == "kind" else spec.choices
         if key == "schedule.T" and self.experiment.process == "score":
             spec = replace(spec, label="Noise levels")
         if choices:

@@ -7,8 +7,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from diffusion_ui.figures.style import Figure, for_projector
-from diffusion_ui.visitor import SHOWN, toolbar, view
+from diffusion_ui.figures.style import Figure, for_phone, for_projector
+from diffusion_ui.visitor import SHOWN, toolbar, view, visitor
 
 _CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
 
@@ -26,9 +26,10 @@ class _Prebuilt(go.Figure):  # type: ignore[misc]
 
 
 def draw(figure: Figure, description: str, **options: Any) -> None:
-    shown = _Prebuilt(for_projector(figure) if view("projector") else figure)
+    figure = for_projector(figure) if view("projector") else figure
+    figure = for_phone(figure) if visitor().narrow else figure
     height = figure["layout"]["height"]
-    st.plotly_chart(shown, height=height, config=_CONFIG, alt=description, **options)
+    st.plotly_chart(_Prebuilt(figure), height=height, config=_CONFIG, alt=description, **options)
 
 
 def chart(figure: Figure, description: str, **options: Any) -> None:

@@ -64,7 +64,7 @@ def _train(e: Experiment) -> None:
                 draw(loss_curve(progress.losses, rounds, e.model.iterations), "Live training loss")
 
     try:
-        with stoppable(), also_watching(every(0.35, show)):
+        with stoppable("training"), also_watching(every(0.35, show)):
             trained_network(e)
     finally:
         slot.empty()

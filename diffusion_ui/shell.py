@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from diffusion_core.arrays import single_threaded
 from diffusion_core.dataset import DATA_KINDS
 from diffusion_core.errors import DataError, SettingError
 from diffusion_core.experiment import spec_of
@@ -24,6 +25,7 @@ _STYLE = """
 [data-testid=stMainBlockContainer] h1 {padding: 0.3rem 0 0.5rem}
 [data-testid=stMarkdownContainer]:has(> table), .katex-display {overflow: auto hidden}
 [data-testid=stSidebar] [data-testid=stButtonGroup] button {padding-inline: 0.35rem}
+.st-key-width {position: absolute}
 [data-stale=true] {opacity: 1 !important}
 [data-testid=stLayoutWrapper]:has(> .st-key-progress) {position: fixed; z-index: 99; right: 2rem;
     bottom: 1rem; width: min(24rem, 80vw)}
@@ -31,13 +33,22 @@ _STYLE = """
     border: 1px solid #8886; border-radius: 0.5rem}
 @media (max-width: 640px) {[data-testid=stMainBlockContainer] {padding-inline: 0.6rem}}
 """
+_WIDTH_SCRIPT = """export default function ({data, setStateValue}) {
+    const query = matchMedia("(max-width: 640px)");
+    query.onchange = () => query.matches !== data && setStateValue("narrow", query.matches);
+    query.onchange();
+    return () => { query.onchange = null; };
+}"""
 _PROJECTOR_STYLE = "html {font-size: 19px !important}"
+
+single_threaded()  # for good: visitors' threads would otherwise lift each other's limit
 
 
 def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     me = visitor()
     SHOWN.set(Shown())
     st.html(f"<style>{_STYLE}{_PROJECTOR_STYLE * view('projector')}</style>")
+    _watch_width()
     query = links.to_query(me.values)
     if query != st.query_params.to_dict():
         st.query_params.from_dict(query)
@@ -55,6 +66,16 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     with st.sidebar:
         sharing.menus()
         view_control("projector")
+
+
+def _watch_width() -> None:
+    """Only the browser knows the window's width. It causes a rerun only when `narrow` is wrong."""
+
+    def changed() -> None:
+        visitor().narrow = bool(st.session_state["width"].get("narrow"))
+
+    watcher = st.components.v2.component("width", js=_WIDTH_SCRIPT)
+    watcher(key="width", data=visitor().narrow, on_narrow_change=changed)
 
 
 def _data_choice() -> None:

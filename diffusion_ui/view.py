@@ -51,7 +51,7 @@ class View:
 
     samplers: tuple[str, ...] = setting(
         ("ddpm", "ddim", "heun", "dpmpp_2m"), "Samplers", "They all start from the same noise.",
-        choices={name: kind.label for name, kind in SAMPLERS.items()}, longest=len(SAMPLERS))
+        choices=SAMPLERS, longest=8)
     steps: int = setting(10, "Steps", "Levels that each sampler visits.", 1, 1000, log=True)
     placement: str = _borrowed("placement", "karras")
     levels: tuple[float, ...] = _borrowed("levels", SamplerSettings.levels)

@@ -21,6 +21,7 @@ class Visitor:
     notes: list[str]  # shown once
     train: set[str] = field(default_factory=set)  # scopes whose network should train now
     trained: dict[str, ModelSettings] = field(default_factory=dict)  # the last shown, by scope
+    narrow: bool = False  # the window is as narrow as a phone
     destination: str | None = None  # a page to switch to
 
     def set(self, flat: str, value: Any) -> None:

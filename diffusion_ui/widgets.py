@@ -52,7 +52,7 @@ def widget(
     if isinstance(value, bool):
         st.toggle(spec.label, **common)
     elif spec.choices:
-        _choice(spec, spec.choices, common)
+        _choice(spec, {k: getattr(v, "label", v) for k, v in spec.choices.items()}, common)
     elif spec.longest or spec.low is None or spec.high is None:
         st.text_input(spec.label, **common)
     elif typed or flat.endswith("seed") or spec.low == spec.high:

@@ -47,10 +47,10 @@ def working() -> Iterator[None]:
 
 
 @contextmanager
-def stoppable() -> Iterator[None]:
+def stoppable(task: str) -> Iterator[None]:
     """Show a Stop button during the block. Like any click, it supersedes the run."""
     slot = st.empty()
-    slot.button("Stop", icon=":material/stop:")
+    slot.button("Stop", key=f"stop {task}", icon=":material/stop:")
     try:
         yield
     finally:

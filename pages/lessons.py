@@ -56,5 +56,8 @@ else:
         if part.figure:
             chart(lesson.figure(part), f"The lesson's {part.figure} figure")
         st.markdown(lesson.quote(part.text))
+    for claim in lesson.claims:
+        if not lesson.holds(claim):
+            st.warning(literal(f"The result does not bear out this lesson's claim {claim}."))
     SHOWN.get().experiment = lesson.runs[lesson.link.run]
     st.button("Open these settings in the full page", on_click=open_in_full, args=(lesson,))

@@ -228,3 +228,5 @@ def test_the_keyboard_reaches_a_slider(visit, url):
 def test_a_phone_needs_no_sideways_scrolling(visit, url, page):
     tab = visit(f"{url}/{page}", viewport={"width": 390, "height": 844}, has_touch=True)
     assert tab.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+    if page != "data":
+        tab.wait_for_function(f"{PLOT}?.layout?.xaxis2.domain[0] == 0")  # the panels stack

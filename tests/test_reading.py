@@ -144,6 +144,8 @@ def test_an_ambiguous_file_asks(read, text, options, expected):
         ('{"a": [1, 2]}', "a.csv", "JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.csv", "not a table"),
         (workbook([[1], [2]]), "a.csv", "not a table"),
+        (workbook([[1], [2], {"XFD": 3}]), "a.xlsx", "1,000 columns"),
+        (b"1,2," * 400 + b"\n" + b"1.5,2\n" * 90_000, "a.csv", "too many"),
         ("1\n2\n", "a.xlsx", "not an xlsx"),
         (npy(np.array([{}]), allow_pickle=True), "a.npy", "plain numbers"),
         (npy(np.zeros((2, 2, 2))), "a.npy", "shape"),

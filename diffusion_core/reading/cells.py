@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable
 from itertools import islice
 
@@ -18,6 +19,7 @@ from diffusion_core.reading.numbers import looks_numeric
 
 _SAMPLE_LINES = 300
 _MAX_COLUMNS = 1000
+_MAX_CELLS = 20_000_000
 _MAX_UNPACKED = 400 * 2**20  # bytes in a workbook
 _SPARE_ROWS = 1000  # titles, headers and blank rows
 
@@ -45,9 +47,7 @@ def xlsx_cells(content: bytes) -> tuple[Array, list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if unpacked > _MAX_UNPACKED:
-            raise DataError("The workbook unpacks to more than 400 MB. Save the sheet as CSV.")
+        _check_workbook(zipfile.ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name)
@@ -57,9 +57,28 @@ def xlsx_cells(content: bytes) -> tuple[Array, list[str]]:
                 others = len(book.sheet_names) - 1
                 note = f"Read the sheet {name!r}; {others} other sheet(s) were not used."
                 return np.array(rows, object), [note] if others else []
-    except (zipfile.BadZipFile, CalamineError):
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, CalamineError):
         raise DataError("This is not an xlsx workbook, or it is damaged or locked.") from None
     raise DataError("No sheet of the workbook holds numbers.")
+
+
+def _check_workbook(archive: zipfile.ZipFile) -> None:
+    """Refuse, before unpacking, what would not fit: a stray far cell makes a sheet vast."""
+    if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
+        raise DataError("The workbook unpacks to more than 400 MB. Save the sheet as CSV.")
+    for name in archive.namelist():
+        with archive.open(name) as part:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+        if corner:
+            width = sum(26**place * (letter - 64) for place, letter in enumerate(corner[1][::-1]))
+            _check_cells(int(corner[2]), width)
+
+
+def _check_cells(rows: int, width: int) -> None:
+    if width > _MAX_COLUMNS:
+        raise DataError(f"The file has over {_MAX_COLUMNS:,} columns. Put each point in a row.")
+    if rows * width > _MAX_CELLS:
+        raise DataError(f"{rows:,} rows of {width} cells are too many. Remove unused columns.")
 
 
 def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str | None, list[str]]:
@@ -83,8 +102,7 @@ def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str |
     example = next((line for line in lines if "," in line and looks_numeric(line)), None)
     notes = [f"Read a line such as {example!r} as one number."] if example and not found else []
     width = max(len(_split(line, separator)) for line in lines) + 2
-    if width > _MAX_COLUMNS:
-        raise DataError(f"The file has over {_MAX_COLUMNS:,} columns. Put each point in a row.")
+    _check_cells(text.count("\n"), width - 2)
     try:
         cells = pd.read_csv(
             io.StringIO(text),

@@ -110,7 +110,11 @@ def _from_sheet(cells: Array, decimal: str | None, notes: list[str]) -> Table:
 
 
 def _from_cells(
-    cells: pd.DataFrame, decimal: str | None, usual: str | None, notes: list[str], stored: Array | None = None
+    cells: pd.DataFrame,
+    decimal: str | None,
+    usual: str | None,
+    notes: list[str],
+    stored: Array | None = None,
 ) -> Table:
     cells = cells.fillna("")
     filled = (cells != "").to_numpy()

@@ -33,7 +33,7 @@ def _auto_tune(e: Experiment, metric: str) -> None:
     about = "Keeps the data, the model, the kind of sampler and the number of model calls."
     if row.button("Auto-tune", type="primary", help=about):
         check_study([e] * 20)
-        with row, stoppable():
+        with row, stoppable("tuning"):
             st.session_state["tuned"] = e, cached(tune)(e, metric)
     before, after = st.session_state.get("tuned", (None, None))
     if e not in (before, after):

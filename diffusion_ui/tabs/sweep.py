@@ -92,7 +92,7 @@ def sweep_tab(e: Experiment) -> None:
         check_sweep_size(int(np.prod([len(values) for values in grid.values()])))
         check_study([p for _, p in sweep_points(e, grid) if isinstance(p, Experiment)], steady=True)
         st.session_state["sweep"] = started = _Sweep(e, grid, metric)
-        with row, stoppable():
+        with row, stoppable("sweep"):
             for finished in sweep_rows(e, grid, [metric]):
                 started.rows.append(finished)
     sweep: _Sweep | None = st.session_state.get("sweep")
