@@ -71,7 +71,8 @@ def prior_kl(e: Experiment) -> float:
     nodes = quadrature(e.dataset.truth, 2048)
     z, _, _ = nodes.at(e.levels[0])
     log_ratio = marginal(e.dataset.truth, e.levels[0]).log_density(z)
-    return max(0.0, float(nodes.weights @ (log_ratio - start_gaussian(e).log_density(z))))
+    gap = float(nodes.weights @ (log_ratio - start_gaussian(e).log_density(z)))
+    return gap if gap > 1e-7 else 0.0  # below that, the quadrature's own error shows
 
 
 def prior_term(e: Experiment) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from diffusion_core.dataset import Dataset
-from diffusion_core.schedules import CLEAN, Level, Schedule, karras_sigmas
+from diffusion_core.schedules import CLEAN, Level, Schedule, distinct_logs, karras_sigmas
 from diffusion_core.settings import SamplerSettings
 
 _FAR_END = 10  # data radii: beyond this, steps are wasted and second-order samplers overshoot
@@ -23,4 +23,4 @@ def visited_levels(schedule: Schedule, sampler: SamplerSettings, dataset: Datase
         "karras": karras_sigmas(largest, smallest, steps),
         "list": np.array(sampler.levels),
     }[sampler.placement]
-    return [*schedule.at(np.unique(np.log(sigmas).round(12))[::-1]), CLEAN]
+    return [*schedule.at(distinct_logs(sigmas)[::-1]), CLEAN]

@@ -50,4 +50,6 @@ class Result:
 
 def run(experiment: Experiment) -> Result:
     """Train if need be, and sample. Every stage is cached by the settings that it depends on."""
+    if not isinstance(experiment, Experiment):
+        raise TypeError("run takes an Experiment: use Experiment.from_dict(settings)")
     return Result(experiment, particles(experiment))

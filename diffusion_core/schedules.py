@@ -76,6 +76,12 @@ class ScheduleKind(Kind):
     values: Callable[[ScheduleSettings], Array]  # β_1…β_T for diffusion; otherwise the σ's
 
 
+def distinct_logs(sigmas: Array) -> Array:
+    """Rising log σ, in which levels that differ only by rounding count once."""
+    logs = np.sort(np.log(sigmas))
+    return logs[np.diff(logs, prepend=-np.inf) > 1e-9]
+
+
 def karras_sigmas(largest: float, smallest: float, count: int, rho: float = 7) -> Array:
     """Even in σ^(1/ρ), largest first (Karras et al., 2022)."""
     return np.linspace(largest ** (1 / rho), smallest ** (1 / rho), count) ** rho
@@ -145,6 +151,6 @@ def make_schedule(settings: ScheduleSettings) -> Schedule:
         log_alpha = np.cumsum(np.log1p(-values))  # α_t = Π(1 − β_i); σ² = (1 − α)/α
         schedule = Schedule(kind.process, (np.log(-np.expm1(log_alpha)) - log_alpha) / 2)
     else:
-        schedule = Schedule(kind.process, np.log(np.unique(values)))
+        schedule = Schedule(kind.process, distinct_logs(values))
     _ = schedule.levels  # built now, so that the cache counts them
     return schedule

@@ -50,6 +50,8 @@ class Bench:
             section, _, name = key.partition(".")
             if key == "seed":
                 self._draw(key, self.experiment.seed)
+            elif key == "data.n_train" and self.experiment.model.kind == "exact":
+                continue
             elif name in (values := self.experiment.in_effect(section)):
                 all_steps = self.experiment.noise_schedule.T
                 self._draw(key, all_steps if values[name] is None else values[name])
@@ -74,8 +76,10 @@ class Bench:
 
     def book_button(self) -> None:
         book = Experiment.from_dict(BOOK_SETTINGS)
-        st.button("Book's settings", on_click=lambda: visitor().adopt(book), width="stretch",
-                  help="The exact settings of the book's notebook, with its data.")  # fmt: skip
+        about = "The exact settings of the book's notebook, with its data."
+        st.button(
+            "Book's settings", on_click=visitor().adopt, args=(book,), help=about, width="stretch"
+        )
 
     def more(self, *hidden: str) -> DeltaGenerator | None:
         """Fold away every setting that has not been drawn. While open, it has room for more."""
@@ -91,8 +95,8 @@ class Bench:
             room = st.container()
             self.control("seed")
             view_control("typed")
-            st.button("Reset", on_click=lambda: visitor().forget(f"{self.scope}."),
-                      help="Return this process's settings to their defaults.")  # fmt: skip
+            about = "Return every page's settings to their defaults. The data stays."
+            st.button("Reset all", on_click=visitor().reset, help=about)
         return room
 
     def ready(self, status: bool = True) -> Experiment:
@@ -119,7 +123,8 @@ class Bench:
                 spec,
                 choices={k: v for k, v in choices.items() if k == value or self._offers(key, k)},
             )
-        widget(self._flat(key), spec, value, lambda new: self._set(key, new))
+        if not spec.choices or len(spec.choices) > 1:
+            widget(self._flat(key), spec, value, lambda new: self._set(key, new))
 
     def _offers(self, key: str, choice: str) -> bool:
         if key == "schedule.kind":

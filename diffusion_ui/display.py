@@ -7,7 +7,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from diffusion_ui.figures.style import Figure, for_phone, for_projector
+from diffusion_ui.figures.screens import for_phone, for_projector
+from diffusion_ui.figures.style import Figure
 from diffusion_ui.visitor import SHOWN, toolbar, view, visitor
 
 _CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}

@@ -10,6 +10,7 @@
 Only what the visitor has set is stored, so that everything else follows the data.
 """
 
+import contextlib
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -91,13 +92,23 @@ def build(values: Values, scope: str, sampler: str | None = None) -> tuple[Exper
             section, _, name = error.key.partition(".")
             if not settings.get(section):
                 raise
-            notes.append(f"{error}. Using the default instead.")
+            notes.append(f"{explain(error)} Using the default instead.")
             if name == "kind" or settings[section].pop(name, error) is error:
                 settings[section] = {}
 
 
 def flat_spec(flat: str) -> Spec:
     return specs(View)[flat[5:]] if flat.startswith("view.") else spec_of(experiment_key(flat))
+
+
+def explain(error: ValueError) -> str:
+    """The error as a sentence, with a setting under its control's label as well as its key."""
+    text = f"{str(error).rstrip('.')}."
+    if isinstance(error, SettingError):
+        for find in (spec_of, flat_spec):
+            with contextlib.suppress(KeyError, SettingError):
+                return text.replace(error.key, f"“{find(error.key).label}” ({error.key})", 1)
+    return text
 
 
 def check_flat(flat: str, value: Any) -> Any:
@@ -110,7 +121,7 @@ def check_flat(flat: str, value: Any) -> Any:
     except KeyError:
         raise SettingError(flat[:60], "is not a setting") from None
     if is_list and isinstance(value, str):
-        entries = re.findall(r"[^\s,;\[\]]+", value)
+        entries = re.findall(r"[^\s,;\[\]]+", value.replace(" to ", " "))
         value = [entry.split(":") if ":" in entry else entry for entry in entries]
     if flat.startswith("view."):
         return check(View, flat[5:], value, flat)

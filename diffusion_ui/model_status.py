@@ -1,15 +1,15 @@
 """The line that says where the model came from, and training on demand."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from diffusion_core.cache import is_cached
+from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import particles
-from diffusion_core.models import make_model, needs_training, trained_network
+from diffusion_core.models import make_model, needs_training, trained_network, training_points
 from diffusion_core.models.table import Table
 from diffusion_core.progress import Progress, also_watching
 from diffusion_core.settings import MAX_SEED
@@ -24,12 +24,11 @@ def shown_model(
 ) -> Experiment:
     """`e`, or while its network is untrained, `e` with the last network or the exact model."""
     me = visitor()
-    asked = scope in me.train
-    me.train.discard(scope)  # a run that is stopped does not start again
-    trains = asked and needs_training(e)
+    trains = scope in me.train and needs_training(e)
     with st.container():
         if trains:
-            _train(e)
+            _train(scope, e)
+    me.train.discard(scope)  # not reached if another control interrupts, so training starts again
 
     def retrain() -> None:
         set_value("model.seed", (e.model.seed + 1) % MAX_SEED)
@@ -40,21 +39,22 @@ def shown_model(
     with toolbar():
         if needs_training(e):
             st.button("Train", type="primary", on_click=lambda: visitor().train.add(scope))
-            earlier = replace(e, model=me.trained.get(scope, e.model))
+            earlier = e.replace(me.trained.get(scope, {}))
             if needs_training(earlier):
                 st.badge("No network trained yet: showing the exact model", color="orange")
                 return e.replace({"model.kind": "exact"})
             st.badge("Out of date: this network was trained with other settings", color="orange")
-            return e.replace({f"model.{k}": v for k, v in earlier.section("model").items()})
+            return earlier
         if e.model.kind in ("table", "network"):
             st.button("Retrain", on_click=retrain, help="Train again with a new training seed.")
         st.caption(_origin(e, trains) + _estimate_note(e))
     if e.model.kind == "network":
-        me.trained[scope] = e.model
+        own = {f"model.{name}": value for name, value in e.section("model").items()}
+        me.trained[scope] = own | {"data.n_train": e.data.n_train, "seed": e.seed}
     return e
 
 
-def _train(e: Experiment) -> None:
+def _train(scope: str, e: Experiment) -> None:
     slot = st.empty()
 
     def show(progress: Progress) -> None:
@@ -63,9 +63,15 @@ def _train(e: Experiment) -> None:
                 rounds = round(len(progress.losses) / progress.fraction)
                 draw(loss_curve(progress.losses, rounds, e.model.iterations), "Live training loss")
 
+    def give_up() -> None:
+        visitor().train.discard(scope)
+
     try:
-        with stoppable("training"), also_watching(every(0.35, show)):
+        with stoppable("training", give_up), also_watching(every(0.35, show)):
             trained_network(e)
+    except SettingError:
+        give_up()
+        raise
     finally:
         slot.empty()
 
@@ -73,13 +79,15 @@ def _train(e: Experiment) -> None:
 def _origin(e: Experiment, trained_now: bool) -> str:
     if e.model.kind == "exact":
         return f"Exact model{' of the estimate' * e.dataset.estimated}: it needs no training."
+    points = f"{len(training_points(e)):,} points"
     if e.model.kind == "ideal":
-        return "Ideal model: a perfect fit to the training points, which needs no training."
+        return f"Ideal model: a perfect fit to {points}."
     model = make_model(e)
     if isinstance(model, Table):
         fitted = all(model.is_fitted(level.sigma) for level in e.levels[:-1])
         trained_now = not (fitted or is_cached(particles, e))
-    return f"{e.model.kind.capitalize()} {'trained just now' if trained_now else 'from the cache'}."
+    origin = "trained just now" if trained_now else "from the cache, trained earlier"
+    return f"{e.model.kind.capitalize()} {origin} on {points}."
 
 
 def _estimate_note(e: Experiment) -> str:

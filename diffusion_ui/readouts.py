@@ -4,13 +4,17 @@ import math
 
 import streamlit as st
 
+from diffusion_core.elbo import entropy
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.result import run
 from diffusion_ui.display import table
-from diffusion_ui.visitor import view
 
 _NOT_NOISE = 0.02  # nats of prior KL
+
+
+def digits(value: float, count: int) -> str:
+    return f"{value:#.{count}g}".removesuffix(".")
 
 
 def metric(e: Experiment, name: str, beside: str | None = None) -> None:
@@ -18,7 +22,7 @@ def metric(e: Experiment, name: str, beside: str | None = None) -> None:
     value, reason = metrics[name], metrics.why_unavailable(name)
     st.metric(
         about.label,
-        "–" if value is None else f"{value:#.3g}",
+        "–" if value is None else digits(value, 3),
         "unavailable" if value is None else beside,
         delta_color="off",
         delta_arrow="off",
@@ -32,11 +36,11 @@ def scores(e: Experiment) -> None:
     result = run(e)
     with st.container(horizontal=True, gap="large"):
         for name, floor in result.floors.items():
-            metric(e, name, f"floor {floor:#.2g}")
+            metric(e, name, f"floor {digits(floor, 2)}")
         if e.dataset.dim == 1:
             metric(e, "kl", "noise-free")
         if e.sampler.kind == "ddpm":
-            metric(e, "neg_elbo", f"entropy {result.metrics['entropy']:#.3g}")
+            metric(e, "neg_elbo", f"entropy {digits(entropy(e.dataset), 3)}")
             metric(e, "prior_kl", "0 at best")
     if e.dataset.estimated:
         memorisation(e)
@@ -74,14 +78,16 @@ def start_warning(e: Experiment) -> None:
     gap, first = Metrics(e)["prior_kl"], e.levels[0]
     if gap is not None and (gap > _NOT_NOISE or first.sigma < e.dataset.radius):
         signal = (
-            f"α_T = {first.signal**2:.3f}" if e.process == "diffusion" else f"σ = {first.sigma:.3g}"
+            f"$\\alpha_T$ = {first.signal**2:.3f}"
+            if e.process == "diffusion"
+            else f"σ = {first.sigma:.3g}"
         )
         st.warning(
-            f"The start is not noise: at {signal}, z_T still shows the data, but sampling starts "
+            f"The start is not noise: at {signal}, $z_T$ still shows the data, but sampling starts "
             f"from a plain Gaussian. That costs {gap:.2g} nats (prior KL). Add more noise or steps."
         )
 
 
-def equation(latex: str) -> None:
-    if not view("projector"):
-        st.latex(latex)
+def exact_model_hint(e: Experiment) -> None:
+    if e.model.kind == "exact":
+        st.caption("The exact model is its own reference. Choose another model to see an error.")

@@ -7,6 +7,7 @@ import streamlit as st
 
 from diffusion_core.experiment import Experiment
 from diffusion_core.result import run
+from diffusion_core.samplers import SAMPLERS
 from diffusion_ui import export, links
 from diffusion_ui.visitor import SHOWN, Shown, visitor
 
@@ -46,6 +47,7 @@ def _share(shown: Shown) -> None:
 def _downloads(shown: Shown) -> None:
     files: list[tuple[str, str, Callable[[], str]]] = []
     if e := shown.experiment:
+        st.caption(f"The run: {SAMPLERS[e.sampler.kind].label} with the {e.model.kind} model.")
         files += [
             ("Experiment (JSON)", "experiment.json", lambda: export.experiment_json(e)),
             ("Samples (CSV)", "samples.csv", lambda: export.samples_csv(run(e))),

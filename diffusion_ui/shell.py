@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import streamlit as st
 
@@ -26,6 +27,7 @@ _STYLE = """
 [data-testid=stMarkdownContainer]:has(> table), .katex-display {overflow: auto hidden}
 [data-testid=stSidebar] [data-testid=stButtonGroup] button {padding-inline: 0.35rem}
 .st-key-width {position: absolute}
+[data-testid=stStatusWidget] button {display: none}  /* it would leave half a page */
 [data-stale=true] {opacity: 1 !important}
 [data-testid=stLayoutWrapper]:has(> .st-key-progress) {position: fixed; z-index: 99; right: 2rem;
     bottom: 1rem; width: min(24rem, 80vw)}
@@ -33,12 +35,7 @@ _STYLE = """
     border: 1px solid #8886; border-radius: 0.5rem}
 @media (max-width: 640px) {[data-testid=stMainBlockContainer] {padding-inline: 0.6rem}}
 """
-_WIDTH_SCRIPT = """export default function ({data, setStateValue}) {
-    const query = matchMedia("(max-width: 640px)");
-    query.onchange = () => query.matches !== data && setStateValue("narrow", query.matches);
-    query.onchange();
-    return () => { query.onchange = null; };
-}"""
+_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _PROJECTOR_STYLE = "html {font-size: 19px !important}"
 
 single_threaded()  # for good: visitors' threads would otherwise lift each other's limit
@@ -48,7 +45,7 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     me = visitor()
     SHOWN.set(Shown())
     st.html(f"<style>{_STYLE}{_PROJECTOR_STYLE * view('projector')}</style>")
-    _watch_width()
+    _mount_script()
     query = links.to_query(me.values)
     if query != st.query_params.to_dict():
         st.query_params.from_dict(query)
@@ -62,19 +59,19 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
         with working():
             run_page()
     except (SettingError, DataError) as error:
-        st.error(literal(f"{str(error).rstrip('.')}."))
+        st.error(literal(links.explain(error)))
     with st.sidebar:
         sharing.menus()
         view_control("projector")
 
 
-def _watch_width() -> None:
-    """Only the browser knows the window's width. It causes a rerun only when `narrow` is wrong."""
+def _mount_script() -> None:
+    """shell.js serves the keyboard and the Back button, and reports a narrow window."""
 
     def changed() -> None:
         visitor().narrow = bool(st.session_state["width"].get("narrow"))
 
-    watcher = st.components.v2.component("width", js=_WIDTH_SCRIPT)
+    watcher = st.components.v2.component("width", js=_SCRIPT)
     watcher(key="width", data=visitor().narrow, on_narrow_change=changed)
 
 

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.settings import ModelSettings
+from diffusion_core.schedules import PROCESSES
 from diffusion_ui import links
 from diffusion_ui.figures.style import Figure
 from diffusion_ui.view import View
@@ -20,7 +20,7 @@ class Visitor:
     values: links.Values
     notes: list[str]  # shown once
     train: set[str] = field(default_factory=set)  # scopes whose network should train now
-    trained: dict[str, ModelSettings] = field(default_factory=dict)  # the last shown, by scope
+    trained: dict[str, links.Values] = field(default_factory=dict)  # the last network's settings
     narrow: bool = False  # the window is as narrow as a phone
     destination: str | None = None  # a page to switch to
 
@@ -28,10 +28,18 @@ class Visitor:
         try:
             self.values[flat] = links.check_flat(flat, value)
         except SettingError as error:
-            self.notes.append(f"{error}.")
+            self.notes.append(links.explain(error))
 
     def forget(self, *prefixes: str) -> None:
         self.values = {k: v for k, v in self.values.items() if not k.startswith(prefixes)}
+
+    def reset(self) -> None:
+        """Back to the defaults, keeping the chosen data, the pinned runs and the view."""
+        self.forget("seed", "data.n_train", *(f"{process}." for process in PROCESSES))
+
+    def pin(self, e: Experiment, scope: str) -> None:
+        values = links.flatten(e, scope, spelled_out=True)
+        self.values |= {key: value for key, value in values.items() if key.startswith(scope)}
 
     def adopt(self, e: Experiment) -> None:
         """Make `e` the experiment of its process."""

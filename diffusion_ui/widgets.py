@@ -58,6 +58,7 @@ def widget(
     elif typed or flat.endswith("seed") or spec.low == spec.high:
         kind = type(value)
         form = "%d" if kind is int else "%.6g"
+        common["step"] = 1 if kind is int else 10.0 ** (math.floor(math.log10(value or 1)) - 1)
         st.number_input(spec.label, kind(spec.low), kind(spec.high), format=form, **common)
     elif rungs is not None or spec.log:
         rungs = rungs or ladder(spec.low, spec.high, isinstance(value, int))

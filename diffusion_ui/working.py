@@ -47,10 +47,10 @@ def working() -> Iterator[None]:
 
 
 @contextmanager
-def stoppable(task: str) -> Iterator[None]:
+def stoppable(task: str, stopped: Callable[[], None] | None = None) -> Iterator[None]:
     """Show a Stop button during the block. Like any click, it supersedes the run."""
     slot = st.empty()
-    slot.button("Stop", key=f"stop {task}", icon=":material/stop:")
+    slot.button("Stop", key=f"stop {task}", on_click=stopped, icon=":material/stop:")
     try:
         yield
     finally:

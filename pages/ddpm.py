@@ -10,8 +10,8 @@ from diffusion_ui.figures.reverse import sampling
 
 heading(
     "DDPM",
-    "Noise becomes data in T small steps: move β, T or σₜ, and watch the narrowest mode for "
-    "where the samples leave the truth.",
+    "Noise becomes data in T small steps: change the schedule, T or σₜ, and see where the "
+    "samples leave the truth.",
 )
 bench = Bench("diffusion", "ddpm")
 with st.sidebar:
@@ -28,7 +28,7 @@ with st.container():
     readouts.start_warning(e)
 level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
 law = conditional_distribution(to, level)
-readouts.equation(
+st.latex(
     rf"z_{{t-1}} = f_t[z_t] + \sigma_t\,\epsilon, \qquad f_{{{level.t:.0f}}}[z] = "
     rf"{law.from_z:.4f}\,z + {law.from_x:.4f}\,\hat x(z), \qquad "
     rf"\alpha_T = {e.levels[0].signal ** 2:.4f}"

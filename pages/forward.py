@@ -50,23 +50,21 @@ previous, level = e.noise_schedule.levels[t - 1 : t + 1]
 keep, beta = forward_step(previous, level)
 if tab == "noise":
     chart(forward.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
-    readouts.equation(
+    st.latex(
         rf"q(z_{{{t}}} \mid x) = \mathcal N(\sqrt{{\alpha_t}}\,x,\ 1 - \alpha_t) = "
         rf"\mathcal N({level.signal:.3f}\,x,\ {level.noise**2:.3f})"
     )
 elif tab == "back":
     chart(forward.step_back(e, t, point), "The true reverse step beside the model's Gaussian")
-    readouts.equation(
+    st.latex(
         r"q(z_{t-1} \mid z_t) \propto q(z_t \mid z_{t-1})\,q(z_{t-1}) \quad \text{against} \quad "
         rf"Pr(z_{{t-1}} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2), "
         rf"\qquad \beta_{{{t}}} = {beta:.4f}"
     )
-    st.caption(
-        "Raise β and choose a zₜ between two modes: the true step splits, and no Gaussian fits."
-    )
+    st.caption("With large steps, a small t and zₜ between two modes, the true step splits in two.")
 else:
     chart(forward.schedule_curves(e, t), "β, α and the log signal-to-noise ratio over time")
-    readouts.equation(
+    st.latex(
         rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({keep:.4f}\,z_{{{t - 1}}},\ {beta:.4f}), "
         rf"\qquad \alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) "
         rf"= {level.signal**2:.4f}"

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from diffusion_ui import links
 from diffusion_ui.display import chart, literal
 from diffusion_ui.lessons import Lesson, all_lessons
 from diffusion_ui.limits import check_cost
@@ -12,6 +13,10 @@ def open_in_full(lesson: Lesson) -> None:
     me = visitor()
     me.adopt(lesson.runs[lesson.link.run])
     me.values |= lesson.view_values()
+    if lesson.link.pins:
+        me.forget(*links.PINS)
+    for scope, run in zip(links.PINS, lesson.link.pins, strict=False):
+        me.pin(lesson.runs[run], scope)
     me.destination = lesson.link.page
 
 
@@ -19,6 +24,8 @@ lessons, problems = all_lessons()
 for problem in problems:
     st.warning(literal(problem))
 name = view("lesson") if view("lesson") in lessons else next(iter(lessons))
+if view("lesson") not in ("", name):
+    st.warning(literal(f"There is no lesson called {view('lesson')[:60]!r}."))
 SHOWN.get().spelled_out["view.lesson"] = name
 if st.session_state.get("lesson") != name:
     st.session_state["lesson"] = name

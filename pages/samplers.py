@@ -11,8 +11,8 @@ from diffusion_ui.widgets import view_control
 
 heading(
     "Samplers",
-    "Every sampler starts from the same noise: see which come closest to the truth for the same "
-    "number of model calls.",
+    "Every sampler starts from the same noise and visits the same levels: see how close each "
+    "comes, and for how many model calls.",
 )
 tab = view_control("samplers_tab")
 runs, metric = racers(with_metric=tab == "calls")

@@ -37,20 +37,21 @@ elif tab == "plain":
     )
 elif tab == "score":
     chart(score.score_field(e, sigma), "The learned score and the exact one, and their difference")
-    readouts.equation(
-        r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2"
-    )
+    st.latex(r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2")
 elif tab == "loss":
     chart(score.loss_by_level(e), "The score matching loss at each level, over its floor")
     _, own, floor = score.level_losses(e)
-    readouts.equation(
+    st.latex(
         r"\text{loss} = E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma "
         rf"\rVert^2 = {own.mean():.3f}, \qquad \text{{floor }} {floor.mean():.3f}"
     )
 else:
     chart(score.step_sizes(e), "The step size at each level, under its stability limit")
+    st.caption(f"The narrowest mode has the width c = {e.dataset.finest:.3g}.")
+if tab in ("score", "loss"):
+    readouts.exact_model_hint(e)
 if tab in ("annealing", "steps"):
-    readouts.equation(
+    st.latex(
         r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon, \qquad "
         rf"h = {e.sampler.step:.3g}\,\sigma^2, \qquad h_L = {score.langevin_steps(e)[1][-1]:.3g}"
     )

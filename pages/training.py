@@ -29,16 +29,17 @@ e = bench.ready()
 
 if tab == "step":
     chart(training.learned_step(e, t), "The learned step and the exact one, over training pairs")
-    readouts.equation(
+    st.latex(
         r"f_t[z] = m_t\big(z, \hat x(z)\big), \qquad \text{loss} = -\log \mathcal N(x;\ f_1[z_1], "
         r"\sigma_1^2) + \sum_{t=2}^{T} \frac{\lVert m_t(z_t, x) - f_t[z_t] \rVert^2}{2 \sigma_t^2}"
     )
+    st.caption("mₜ(zₜ, x) is the mean of the step back if x were known; x̂ is the model's guess.")
 else:
     if reason := Metrics(e).why_unavailable("neg_elbo"):
         raise SettingError("sampler.sigma_t", f"must be above 0 here. {reason}")
     chart(training.loss_terms(e), "The loss at each step over its floor, and the ELBO by term")
     elbo = negative_elbo(e)
-    readouts.equation(
+    st.latex(
         rf"-\text{{ELBO}} = \underbrace{{{elbo.reconstruction:.3f}}}_\text{{reconstruction}} + "
         rf"\underbrace{{{elbo.steps:.3f}}}_\text{{steps}} + "
         rf"\underbrace{{{elbo.prior:.3f}}}_\text{{prior}}"
@@ -48,6 +49,7 @@ else:
         f"Of the prior term's {elbo.prior:.3f} nats, only the prior KL, {prior_kl(e):.3f}, "
         "harms the samples. The rest is the information about x that $z_T$ still holds."
     )
+readouts.exact_model_hint(e)
 if e.model.kind == "network":
     losses = trained_network(e).losses
     chart(training.loss_curve(losses, len(losses), e.model.iterations), "The training loss")

@@ -7,13 +7,16 @@ from diffusion_ui.display import heading
 from diffusion_ui.tabs.budget import budget_tab
 from diffusion_ui.tabs.compare import compare_tab
 from diffusion_ui.tabs.sweep import sweep_tab
+from diffusion_ui.visitor import view
 from diffusion_ui.widgets import view_control
 
-heading(
-    "Tune",
-    "The tallest bar is the cause to fix first: change its setting, sweep it, or let the search "
-    "do it.",
-)
+LOOK_FOR = {
+    "budget": "The tallest bar is the cause to fix first: change its setting, or auto-tune.",
+    "sweep": "Try a range of one or two settings, and look for the valley where the error is low.",
+    "compare": "Pin a run, change a setting, and see whether the difference exceeds its interval.",
+}
+
+heading("Tune", LOOK_FOR[view("tune_tab")])
 tab = view_control("tune_tab")
 with st.sidebar:
     process = view_control("process")

@@ -60,7 +60,7 @@ def assert_sound(at):
         shown.replace("|", " ").replace("{", " ").replace("}", " ").split()
     ), shown
     for figure in figures(at):
-        drawn = 0
+        drawn = len(figure["layout"]["images"])
         for trace in figure["data"]:
             x, y = values(trace["x"]), values(trace["y"])
             assert not np.isinf(x).any() and not np.isinf(y).any(), trace["name"]

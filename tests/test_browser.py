@@ -52,6 +52,7 @@ def visit(chrome):
         tab.goto(address)
         if address.startswith("http"):
             settle(tab)
+            tab.wait_for_function("window.denoiseLab")
         return tab
 
     yield open_address
@@ -125,12 +126,17 @@ def test_play_and_scrub_need_no_server(visit, url, path):
     tab.context.set_offline(True)
     state = f"JSON.stringify({PLOT}.data)"
     final = tab.evaluate(state)
+    layers = f"{PLOT}.querySelectorAll('.main-svg image, .scatterlayer .trace').length"
+    drawn = tab.evaluate(layers)
     rail = tab.locator(".slider-rail-touch-rect").bounding_box()
     tab.mouse.click(rail["x"] + 0.3 * rail["width"], rail["y"] + rail["height"] / 2)
     tab.wait_for_function(f"final => {state} != final", arg=final)
+    tab.wait_for_timeout(500)
     tab.get_by_text("▶ Play").click(force=True)
-    tab.wait_for_function(f"{PLOT}._fullLayout.sliders[0].active < 2")
+    tab.wait_for_function(f"{PLOT}._fullLayout.sliders[0].active < 3")
+    assert tab.evaluate(layers) == drawn  # Plotly can erase what it does not animate
     tab.wait_for_function(f"final => {state} == final", arg=final)
+    assert tab.evaluate(layers) == drawn
     assert not sent
 
 
@@ -201,6 +207,8 @@ def test_training_shows_its_loss_and_stops(visit, url):
     button(tab, "Train").click()
     expect(tab.get_by_text("Training the network")).to_be_visible()
     expect(tab.get_by_label("Live training loss").first).to_be_attached()
+    tab.get_by_text("More settings").click()  # another control does not cancel it
+    expect(tab.get_by_text("Reset all").first).to_be_attached()
     tab.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
     settle(tab)
     expect(tab.get_by_text("No network trained yet")).to_be_visible()
@@ -222,6 +230,26 @@ def test_the_keyboard_reaches_a_slider(visit, url):
             break
     tab.keyboard.press("ArrowRight")
     tab.wait_for_url("**diffusion.schedule.beta=0.02*")
+
+
+def test_the_keyboard_works_the_player(visit, url):
+    tab = visit(url)
+    tab.keyboard.press("Tab")
+    frame = f"{PLOT}._fullLayout.sliders[0].active"
+    tab.get_by_label("Time: use the left and right").press("ArrowLeft")
+    tab.wait_for_function(f"{frame} == 49")
+    button(tab, "▶ Play").press("Enter")
+    tab.wait_for_function(f"{frame} < 10")
+
+
+def test_back_leaves_the_page_in_one_step(visit, url):
+    tab = visit(url)
+    go(tab, "Forward process")
+    for notches in (2, 3):
+        repaint(tab, lambda notches=notches: drag(tab, "diffusion.schedule.beta", notches))
+    tab.go_back()
+    expect(tab.get_by_role("heading", level=1)).to_have_text("DDPM")
+    expect(tab.get_by_role("slider", name="β")).to_have_attribute("aria-valuetext", "0.05")
 
 
 @pytest.mark.parametrize("page", ["ddpm", "samplers", "data"])

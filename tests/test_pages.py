@@ -59,6 +59,13 @@ def test_the_last_value_stands_across_pages_and_a_reload():
     assert metrics(open_page(query=query(at))) == before
 
 
+def test_reset_clears_what_a_lesson_leaves_behind():
+    at = open_page(query={"data.n_train": "20", "diffusion.schedule.T": "7", "seed": "4"})
+    assert "on 20 points" in text(at)
+    at.session_state["more"] = True
+    assert metrics(click(at.run(), "Reset all")) == metrics(open_page())
+
+
 def test_the_page_says_where_the_model_came_from():
     clear_caches()
     at = open_page()
@@ -75,7 +82,7 @@ def test_the_page_says_when_the_start_is_not_noise():
     assert "not noise" not in text(open_page())
     short = {"kind": "linear", "T": "50", "beta_start": "1e-4", "beta_end": "0.02"}
     at = open_page(query={f"diffusion.schedule.{key}": value for key, value in short.items()})
-    assert "not noise: at α_T = 0.603" in text(at)
+    assert "not noise: at $alpha_T$ = 0.603" in text(at)
 
 
 def test_a_network_trains_on_demand_and_is_marked_when_out_of_date():
@@ -154,6 +161,10 @@ def test_a_sweep_applies_its_lowest_point():
     click(click(at, "Run sweep"), "Apply the lowest")
     assert_sound(at)
     assert query(at)["diffusion.ddpm.sigma_t"] == "0.1235"
+    assert "Applied **β = " in text(at)
+    assert "diffusion.ddpm.sigma_t" not in query(click(at, "Undo"))
+    at.segmented_control("diffusion.model.kind").set_value("ideal").run()
+    assert "Apply the lowest" not in [button.label for button in at.button]  # they are out of date
     at.slider("view.sweep_points").set_value(40).run()
     assert "Lower the number of points" in text(click(at, "Run sweep"))
 
@@ -161,7 +172,7 @@ def test_a_sweep_applies_its_lowest_point():
 def test_pins_show_what_differs_and_survive_a_reload():
     at = click(open_page("tune", {"view.tune_tab": "compare"}), "Pin this run")
     at.selectbox("diffusion.schedule.kind").set_value("cosine").run()
-    assert "| schedule.kind | constant | cosine |" in text(at)
+    assert "| Schedule (schedule.kind) | constant | cosine |" in text(at)
     assert figures(open_page("tune", query(at))) == figures(at)
 
 

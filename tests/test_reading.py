@@ -100,6 +100,20 @@ def test_one_column(read, text):
     assert read(text)[0][:2].tolist() == [[1.5], [2.25]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# a b\n" + lines("{x} {y}"),
+        "# a,b\n" + lines("{x},{y}"),
+        "#,a,b\n" + lines("{n},{x},{y}"),
+        '"a" "b"\n' + lines('"{n}" {x} {y}'),
+        "a\tb\n" + lines("car {n}\t{x}\t{y}"),
+    ],
+)
+def test_names_stay_with_their_columns(read, text):
+    assert np.array_equal(read(text, columns=["b", "a"])[0], POINTS[:, ::-1])
+
+
 def test_names_survive_any_encoding():
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
         assert read_table(GERMAN.encode(encoding)).names == ["Größe", "Preis €"]

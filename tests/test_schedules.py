@@ -96,6 +96,11 @@ def test_even_steps_start_at_T_and_end_at_x(steps, times):
     assert (e.levels[-1].signal, e.levels[-1].noise) == (1, 0)
 
 
+def test_levels_that_coincide_count_once():
+    e = experiment(schedule={"kind": "geometric", "sigma_min": 0.0008276, "sigma_max": 0.0008276})
+    assert len(e.levels) == 2
+
+
 def test_more_steps_than_T_are_refused():
     with pytest.raises(ValueError, match=r"sampler\.steps.*T = 10"):
         experiment("book", {"T": 10}, "exact", {"kind": "ddim", "steps": 11})

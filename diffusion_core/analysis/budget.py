@@ -55,16 +55,17 @@ def _error_of_truth(e: Experiment, metric: str) -> float:
 
 
 def _fixes(e: Experiment) -> list[tuple[str, tuple[str, str]]]:
-    learned = ("model.iterations", "train for more iterations")
-    if e.model.kind == "table":
-        learned = ("model.bin_width", "change the bin width")
+    learned = {
+        "table": ("model.bin_width", "change the bin width"),
+        "network": ("model.iterations", "train for more iterations"),
+    }.get(e.model.kind, ("model.kind", "nothing to do, as this model is not learned"))
     sample = ("sampler.n_samples", "draw more samples")
     if e.dataset.estimated and e.dataset.held_out is not None:
         scarce = len(e.dataset.held_out) < e.sampler.n_samples
         sample = ("data.points", "bring more points, as few are held out") if scarce else sample
     return [
         ("Steps and step noise", _sampler_fix(e)),
-        ("Start is not q(z_T)", _start_fix(e)),
+        ("Start is not noise", _start_fix(e)),
         ("Finite training set", ("data.n_train", "use more training points")),
         ("Learned model", learned),
         ("Finite sample", sample),

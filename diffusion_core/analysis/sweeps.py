@@ -36,6 +36,7 @@ def sweep(
     fails has None for its metrics and the reason in "error". With an `executor`, each distinct
     network trains once, on a worker, and is sent to the points that use it.
     """
+    metrics = [metrics] if isinstance(metrics, str) else metrics
     return list(sweep_rows(experiment, grid, metrics, noise_free, executor))
 
 

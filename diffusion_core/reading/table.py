@@ -88,6 +88,8 @@ def read_table(content: bytes, filename: str = "", decimal: str | None = None) -
         raise DataError("The file is empty.")
     if filename.lower().endswith(".npy"):
         values = npy_cells(content)
+        if len(values) <= 2 < values.shape[1]:
+            raise DataError(f"The array is {values.shape}. Transpose it: each row is one point.")
         names = [f"column {number + 1}" for number in range(values.shape[1])]
         return Table(
             names, values, np.ones(values.shape, bool), np.arange(len(values)) + 1, names, []
@@ -124,7 +126,7 @@ def _from_cells(
     comments = cells.iloc[:, 0].str.startswith("# ").to_numpy(bool)
     first, numeric = _first_data_row(cells[~comments])
     above, body = cells.loc[: first - 1], cells[~comments].loc[first:]
-    names = _names(above, numeric, list(cells.columns))
+    names = _names(_header(above, body), numeric, list(cells.columns))
     if len(above) > 1:
         notes.append(f"Skipped {_rows(above.index.to_numpy()[:-1] + 1)} above the header.")
     if any(written and looks_numeric(written) for _, written in names):
@@ -183,18 +185,31 @@ def _first_data_row(cells: pd.DataFrame) -> tuple[int, list[int]]:
     return int(head.index[first]), numeric
 
 
+def _header(above: pd.DataFrame, body: pd.DataFrame) -> dict[int, str]:
+    """The header's cells by column."""
+    cells = [] if above.empty else above.iloc[-1].tolist()
+    width = int(np.flatnonzero((body.head(_HEAD) != "").any())[-1]) + 1
+    named = len(cells) - next((n for n, cell in enumerate(cells[::-1]) if cell), 0)
+    if cells[:1] == ["#"] and named > width:  # NumPy's "# x y", split at its spaces
+        cells = cells[1:]
+    elif named == width - 1 > 0 and cells[0] and _holds_row_names(body.iloc[:_HEAD, 0]):
+        cells = ["", *cells]  # R leaves the row names out of the header
+    return dict(zip(body.columns, cells, strict=False))
+
+
+def _holds_row_names(column: pd.Series) -> bool:
+    counts_up = column.tolist() == [str(number + 1) for number in range(len(column))]
+    return counts_up or (column.is_unique and not column.map(looks_numeric).any())
+
+
 def _names(
-    above: pd.DataFrame, numeric: list[int], columns: list[int]
+    written: dict[int, str], numeric: list[int], columns: list[int]
 ) -> list[tuple[str, str | None]]:
     """For each numeric column, a unique name to show, and its header cell if there is one."""
-    header = [] if above.empty else above.iloc[-1].tolist()
-    if header[:1] == ["#"] and header[-1] == "":  # "# x y", split at its spaces
-        header = [*header[1:], ""]
-    written = dict(zip(columns, header, strict=False))
     names: list[tuple[str, str | None]] = []
     for column in numeric:
         cell = written.get(column)
-        name = (cell or "").removeprefix("# ")[:200] or f"column {columns.index(column) + 1}"
+        name = re.sub(r"^# ?(?=.)", "", cell or "")[:200] or f"column {columns.index(column) + 1}"
         while name in (shown for shown, _ in names):
             name += "′"
         names.append((name, cell))

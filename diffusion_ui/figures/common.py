@@ -11,10 +11,11 @@ from diffusion_core.distances import histogram
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import densities, particles
 from diffusion_core.mixture import Mixture
+from diffusion_core.models import training_points
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.chart import Chart
-from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import MODEL, SAMPLES, TRUTH, Figure, fade
+from diffusion_ui.figures.panel import Axis, Panel, heatmap_image
+from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, TRUTH, Figure, fade
 
 MAX_DOTS = 2000
 
@@ -25,6 +26,18 @@ def truth_name(e: Experiment) -> str:
 
 def exact_name(e: Experiment) -> str:
     return "Exact, for the estimate" if e.dataset.estimated else "Exact"
+
+
+def output_title(e: Experiment) -> str:
+    return f"Samples over the {'estimate' if e.dataset.estimated else 'truth'}"
+
+
+def mark_training_points(panel: Panel, e: Experiment) -> None:
+    """Show a training set that is small enough to be copied."""
+    if e.model.kind != "exact" and len(x := training_points(e)) <= 200:
+        y, symbol = (x[:, 1], "x-thin") if x.shape[1] == 2 else (0 * x[:, 0], "line-ns")
+        line = {"color": GUIDE, "width": 1.5}
+        panel.dots(x[:, 0], y, GUIDE, "Training points", 9, symbol=symbol, line=line)
 
 
 def view_box(e: Experiment) -> Array:
@@ -64,7 +77,7 @@ def latent_name(e: Experiment) -> str:
 
 def density_axis(e: Experiment, peak: float, titled: bool = True) -> Axis:
     scale = 1 / float(e.dataset.scale[0])
-    return Axis("density" * titled, (0, 1.45 * peak), scale=scale, ticks=titled)
+    return Axis("density" * titled, (0, 1.6 * peak), scale=scale, ticks=titled)
 
 
 def plane(
@@ -77,13 +90,14 @@ def plane(
     return chart.panel(title, data_axis(e, box, 0), up, cell, row, square=not e.dataset.estimated)
 
 
-def shade_mixture(
-    panel: Panel, mixture: Mixture, box: Array, colour: str = TRUTH, cells: int = 96
-) -> int:
-    edges = grid(box, cells)
-    masses = mixture.bin_masses(edges)
-    x, y = map(centres, edges)
-    return panel.shade(x, y, masses, float(masses.max()) or 1, colour, top=0.6)
+def mixture_image(mixture: Mixture, box: Array, cells: int) -> str:
+    masses = mixture.bin_masses(grid(box, cells))
+    return heatmap_image(masses, float(masses.max()) or 1, TRUTH, top=0.6)
+
+
+def shade_mixture(panel: Panel, mixture: Mixture, box: Array, cells: int = 128) -> None:
+    x, y = map(centres, grid(box, cells))
+    panel.heatmap(x, y, mixture_image(mixture, box, cells))
 
 
 def outline_mixture(panel: Panel, mixture: Mixture, box: Array, colour: str, name: str) -> int:
@@ -119,6 +133,7 @@ def draw_output(
         shown = samples[: MAX_DOTS // max(1, cell[1] - 1)]
         panel.dots(shown[:, 0], shown[:, 1], fade(SAMPLES, 0.75), "Samples")
         outline_mixture(panel, dataset.truth, dataset.box, TRUTH, truth_name(e))
+        mark_training_points(panel, e)
         return panel
     edges, fine, rough = histogram_edges(e, dataset.box)
     truth = curve(dataset.truth, fine)
@@ -130,6 +145,7 @@ def draw_output(
     panel.line(centres(fine), truth, TRUTH, truth_name(e))
     output = densities(e)[-1].bin_masses(rough) / np.diff(rough)
     panel.line(centres(rough), output, MODEL, "Model, noise-free", 1.6)
+    mark_training_points(panel, e)
     return panel
 
 

@@ -44,7 +44,7 @@ def forward_process(e: Experiment, t: int, x: Point) -> Figure:
     paths = forward_paths(truth.sample(400, rng), levels, rng)
     kernel = _kernel(e, x, t)
     if e.dataset.dim == 2:
-        chart = Chart(520, player=True)
+        chart = Chart(520, animated=True)
         panel = common.plane(chart, e, "Data turning into noise", box, (0, 2))
         animate_particles(chart, panel, e, paths, levels, [f"t = {t:.0f}" for t in times])
         panel = common.plane(chart, e, f"Kernel and marginal at t = {t}", box, (1, 2))
@@ -102,7 +102,7 @@ def step_back(e: Experiment, t: int, z: Point) -> Figure:
     true, model = steps_back(e, t, z)
     near, box = around(true, model), common.view_box(e)
     _, levels = frame_levels(e)
-    frame = int(np.argmin([abs(level.t - t) for level in levels]))
+    frame = int(np.argmin([abs(level.t - t) for level in levels[:-1]]))
     noisy = marginal(e.dataset.truth, levels[frame])
     titles = f"One step back from t = {t}", f"Marginals at t = {levels[frame].t:.0f}"
     names = f"{common.truth_name(e)}: q", "Model: Pr"

@@ -2,26 +2,32 @@
 
 import base64
 import html
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from contourpy import contour_generator
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from diffusion_core.arrays import Array
 from diffusion_ui.figures.style import GUIDE, Trace, fade
 
 
-def _packed(values: Array) -> dict[str, str]:
-    packed = {"dtype": values.dtype.str[1:], "bdata": base64.b64encode(values.tobytes()).decode()}
-    return packed | ({"shape": f"{len(values)},{values.shape[1]}"} if values.ndim == 2 else {})
+def heatmap_image(values: Array, peak: float, colour: str, top: float) -> str:
+    """(x, y) values as a PNG address, from clear to `colour` at an opacity of `top`.
 
-
-def shades(values: Array, peak: float) -> dict[str, str]:
-    """(x, y) intensities as bytes. The square root keeps faint regions visible."""
-    return _packed((255 * np.sqrt((values.T / peak).clip(0, 1))).astype(np.uint8))
+    The square root keeps faint regions visible.
+    """
+    image = Image.fromarray((255 * np.sqrt((values.T[::-1] / peak).clip(0, 1))).astype(np.uint8))
+    image.putpalette(bytes.fromhex(colour[1:]) * 256)
+    file = io.BytesIO()
+    opacities = (top * np.arange(256)).astype(np.uint8).tobytes()
+    image.save(file, "PNG", transparency=opacities, compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def joined(x: Array, y: Array) -> tuple[Array, Array]:
@@ -48,7 +54,9 @@ class Axis:
 
     def pack(self, values: ArrayLike) -> dict[str, str]:
         compact = abs(self.shift) < 100 * self.scale and 1e-20 < self.scale < 1e20
-        return _packed(self.shown(values).astype("<f4" if compact else "<f8"))
+        dtype = "f4" if compact else "f8"
+        content = self.shown(values).astype(f"<{dtype}").tobytes()
+        return {"dtype": dtype, "bdata": base64.b64encode(content).decode()}
 
     def layout(self) -> dict[str, Any]:
         layout: dict[str, Any] = {
@@ -73,10 +81,14 @@ class Axis:
 
 
 class Panel:
-    """One pair of axes. Each method adds a trace and returns its number, for animation."""
+    """One pair of axes. A method that adds a trace returns its number, for animation."""
 
-    def __init__(self, traces: list[Trace], suffix: str, x: Axis, y: Axis) -> None:
-        self.traces, self.suffix, self.x, self.y = traces, suffix, x, y
+    def __init__(
+        self, traces: list[Trace], images: list[Trace], suffix: str, x: Axis, y: Axis
+    ) -> None:
+        self.traces, self.images, self.suffix, self.x, self.y = traces, images, suffix, x, y
+        # Plotly leaves out a panel with no trace, and while it animates, one with no moving trace.
+        self.anchor = self.add({"x": [], "y": []})
 
     def xy(self, x: ArrayLike, y: ArrayLike) -> Trace:
         return {"x": self.x.pack(x), "y": self.y.pack(y)}
@@ -130,24 +142,33 @@ class Panel:
         )
         return self.lines(strokes[..., 0], strokes[..., 1], colour, name, 1.4)
 
+    def heatmap(self, x: Array, y: Array, image: str) -> None:
+        """`image` has a pixel at each of the even x and y, with x running left to right.
+
+        It goes into the layout, since Plotly erases heatmap traces while it animates.
+        """
+        across, up = self.x.shown(x), self.y.shown(y)
+        half_x, half_y = (
+            (v[-1] - v[0]) / (2 * len(v) - 2) if len(v) > 1 else 0.5 for v in (across, up)
+        )
+        corner = {"x": across[0] - half_x, "y": up[-1] + half_y}
+        size = {"sizex": abs(2 * half_x * len(x)), "sizey": 2 * half_y * len(y)}
+        axes = {"xref": f"x{self.suffix}", "yref": f"y{self.suffix}"}
+        look = {"source": image, "sizing": "stretch", "layer": "below"}
+        self.images.append(axes | look | {k: float(v) for k, v in (corner | size).items()})
+
     def shade(
         self, x: Array, y: Array, values: Array, peak: float, colour: str, top: float = 0.9
-    ) -> int:
-        """A heatmap of `values` (len(x), len(y)), from clear to `colour`."""
-        scale = [[0, fade(colour, 0)], [1, fade(colour, top)]]
-        image = {"type": "heatmap", "z": shades(values, peak), "zmin": 0, "zmax": 255}
-        style = {"colorscale": scale, "showscale": False, "hoverinfo": "skip", "zsmooth": "fast"}
-        return self.add({**self.xy(x, y), **image, **style})
+    ) -> None:
+        self.heatmap(x, y, heatmap_image(values, peak, colour, top))
 
     def contours(self, x: Array, y: Array, values: Array, colour: str, name: str) -> int:
-        levels = {"coloring": "none", "start": 60, "end": 200, "size": 130}
-        style = {"contours": levels, "line": {"color": colour, "width": 1.2}, "hoverinfo": "skip"}
-        image = {
-            "type": "contour",
-            "z": shades(values, float(values.max()) or 1),
-            "showscale": False,
-        }
-        return self.add({**self.xy(x, y), **image, **style}, name)
+        """At 5% and 55% of the peak."""
+        tracer = contour_generator(x, y, values.T, line_type="ChunkCombinedNan")
+        found = [tracer.lines(share * values.max())[0][0] for share in (0.05, 0.55)]
+        gap = np.full((1, 2), np.nan)
+        points = np.vstack([gap, *(np.vstack([line, gap]) for line in found if line is not None)])
+        return self.line(points[:, 0], points[:, 1], colour, name, 1.2)
 
     def waterfall(self, names: list[str], values: list[float], colour: str) -> int:
         """Signed bars that follow on from each other; the last is their total."""
@@ -156,7 +177,13 @@ class Panel:
         size = max(map(abs, values)) or 1
         digits = f"{max(0, 2 - math.floor(math.log10(size)))}f" if size > 1e-4 else "2g"
         labels = [f"{value:+z.{digits}}" for value in values[:-1]] + [f"{values[-1]:.{digits}}"]
-        text = {"text": labels, "textposition": "outside", "cliponaxis": False}
+        text = {
+            "text": labels,
+            "textposition": "auto",
+            "textangle": 0,
+            "insidetextanchor": "middle",
+            "cliponaxis": False,
+        }
         measure = ["relative"] * (len(values) - 1) + ["total"]
         shape = {"type": "waterfall", "x": names, "y": values, "measure": measure}
         return self.add(shape | bars | text | {"connector": {"line": {"color": GUIDE, "width": 1}}})

@@ -6,9 +6,9 @@ from diffusion_core.analysis.race import error_curve
 from diffusion_core.cache import cached
 from diffusion_core.ddpm import marginal
 from diffusion_core.distances import floors, histogram
-from diffusion_core.driver import frame_levels
+from diffusion_core.driver import frame_levels, model_calls
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import METRICS, particles
+from diffusion_core.metrics import METRICS, Metrics, particles
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import Level
 from diffusion_ui.figures import common
@@ -22,6 +22,10 @@ def _label(e: Experiment) -> str:
     return SAMPLERS[e.sampler.kind].label
 
 
+def _title(e: Experiment) -> str:
+    return f"{_label(e)}, {model_calls(e):,} calls"
+
+
 def _frames_by_level(e: Experiment, levels: list[Level]) -> list[int]:
     """The run's last recorded frame at or before each level, so that runs play in step."""
     reached = np.array([-level.log_sigma for level in frame_levels(e)[1]])
@@ -33,7 +37,7 @@ def _frames_by_level(e: Experiment, levels: list[Level]) -> list[int]:
 def side_by_side(*runs: Experiment) -> Figure:
     first = runs[0]
     flat, truth, box = first.dataset.dim == 1, first.dataset.truth, common.view_box(first)
-    chart = Chart(500 if flat else 430, rows=(1, 1) if flat else (1,), player=True)
+    chart = Chart(500 if flat else 390, rows=(1, 1) if flat else (1,), animated=True)
     numbers = common.thin(len(first.levels), 26)
     levels = [first.levels[number] for number in numbers]
     updates: list[dict[int, Trace]] = [{} for _ in levels]
@@ -42,7 +46,7 @@ def side_by_side(*runs: Experiment) -> Figure:
         cell, run = (column, len(runs)), particles(e)
         clouds = [run.paths[frame] for frame in _frames_by_level(e, levels)]
         if not flat:
-            panel = common.plane(chart, e, _label(e), box, cell)
+            panel = common.plane(chart, e, _title(e), box, cell)
             common.shade_mixture(panel, truth, box)
             panel.lines(run.paths[:, :5, 0], run.paths[:, :5, 1], fade(GUIDE, 0.8), "Paths", 1)
             dots = panel.dots([], [], SAMPLES, "Samples")
@@ -52,13 +56,13 @@ def side_by_side(*runs: Experiment) -> Figure:
         across = common.data_axis(e, box)
         step = Axis("" if column else "step", (numbers[-1], 0), ticks=not column)
         panel = chart.panel(
-            _label(e), Axis("", across.span, across.shift, across.scale), step, cell
+            _title(e), Axis("", across.span, across.shift, across.scale), step, cell
         )
         tracks = np.array([cloud[:14, 0] for cloud in clouds])
         panel.lines(tracks, np.array(numbers)[:, None], fade(SAMPLES, 0.8), "Samples")
         dots = panel.dots([], [], SAMPLES, size=6)
         up = common.density_axis(e, curve(truth, edges).max(), titled=not column)
-        below = chart.panel("", across, up, cell, row=1)
+        below = chart.panel(f"TV {Metrics(e)['tv']:.3f}", across, up, cell, row=1)
         bars = below.area(centres(edges), centres(edges), SAMPLES, "Samples", stepped=True)
         exact = below.line(centres(edges), centres(edges), TRUTH, common.truth_name(e), 1.6)
         for index, cloud in enumerate([*clouds[:-1], run.final]):

@@ -13,7 +13,7 @@ from diffusion_core.schedules import Level
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.common import centres, curve
-from diffusion_ui.figures.panel import Axis, Panel, joined, shades
+from diffusion_ui.figures.panel import Axis, Panel, joined
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, TRUTH, Figure, Trace, fade
 
 PATHS = 7
@@ -36,7 +36,7 @@ def sampling(e: Experiment) -> Figure:
 
 
 def _sampling_1d(e: Experiment) -> Figure:
-    chart = Chart(520, rows=(1, 1), player=True)
+    chart = Chart(520, rows=(1, 1), animated=True)
     time, times, levels, labels = timeline(e)
     box, run, history = common.view_box(e), particles(e), densities(e)
     z = common.data_axis(e, box, title=common.latent_name(e))
@@ -56,10 +56,11 @@ def _sampling_1d(e: Experiment) -> Figure:
 
     edges, fine, rough = common.histogram_edges(e, box)
     up = common.density_axis(e, curve(e.dataset.truth, fine).max())
-    panel = chart.panel("Samples over the truth", common.data_axis(e, box), up, row=1)
+    panel = chart.panel(common.output_title(e), common.data_axis(e, box), up, row=1)
     bars = panel.area(centres(edges), centres(edges), SAMPLES, "Samples", stepped=True)
     exact = panel.line(centres(fine), centres(fine), TRUTH, common.truth_name(e))
     learned = panel.line(centres(rough), centres(rough), MODEL, "Model, noise-free", 1.6)
+    common.mark_training_points(panel, e)
     for index in common.thin(len(levels), 51):
         shown = run.final if index == len(levels) - 1 else run.paths[index]
         heights = {
@@ -74,11 +75,11 @@ def _sampling_1d(e: Experiment) -> Figure:
 
 
 def _sampling_2d(e: Experiment) -> Figure:
-    chart = Chart(520, player=True)
+    chart = Chart(520, animated=True)
     _, _, levels, labels = timeline(e)
     panel = common.plane(chart, e, "Particles and paths", common.view_box(e), (0, 2))
     animate_particles(chart, panel, e, particles(e).paths, levels, labels)
-    common.draw_output(chart, e, "Samples over the truth", (1, 2))
+    common.draw_output(chart, e, common.output_title(e), (1, 2))
     return chart.figure()
 
 
@@ -87,15 +88,14 @@ def animate_particles(
 ) -> None:
     """Particles and a few trails over the moving true density."""
     box = common.view_box(e)
-    density = common.shade_mixture(panel, e.dataset.truth, box, cells=72)
+    common.shade_mixture(panel, e.dataset.truth, box, cells=96)
     trails = panel.line([], [], GUIDE, "Recent paths", 1.2)
     dots = panel.dots([], [], SAMPLES, "Samples", 4)
     for index in common.thin(len(levels), 34):
-        masses = marginal(e.dataset.truth, levels[index]).bin_masses(common.grid(box, 72))
-        image = {"z": shades(masses, float(masses.max()) or 1)}
         recent = paths[max(0, index - _TRAIL) : index + 1, :PATHS]
         moved = {
             trails: panel.xy(*joined(*recent.transpose(2, 0, 1))),
             dots: panel.xy(*paths[index, :400].T),
         }
-        chart.frame(labels[index], {density: image, **moved})
+        image = common.mixture_image(marginal(e.dataset.truth, levels[index]), box, 96)
+        chart.frame(labels[index], moved, image)

@@ -61,7 +61,7 @@ def score_field(e: Experiment, sigma: float) -> Figure:
 @cached
 def level_losses(e: Experiment) -> tuple[Array, Array, Array]:
     """σ, and the σ²-weighted loss of the model and of the exact score, on unseen data."""
-    sigmas = [e.levels[index].sigma for index in common.thin(len(e.levels) - 1, 20)]
+    sigmas = [float(f"{e.levels[i].sigma:.12g}") for i in common.thin(len(e.levels) - 1, 20)]
     count = 20_000 if e.dataset.dim == 1 else 4000
     x = e.dataset.truth.sample(count, generator(Stream.REFERENCE, e.seed))
     scores, losses = (make_model(e).score, exact_model(e).score), []

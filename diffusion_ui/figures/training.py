@@ -27,7 +27,7 @@ def learned_step(e: Experiment, t: int) -> Figure:
     exact, learned = (
         law.mean(z, Denoiser(model)(z, level)) - z for model in (exact_model(e), make_model(e))
     )
-    x = training_points(e)[:900]
+    x = np.resize(training_points(e), (900, e.dataset.dim))  # a small set is reused
     noise = generator(Stream.REFERENCE, e.seed).standard_normal((2, *x.shape))
     noisy, before = training_pairs(x, previous, level, list(noise))
     chart = Chart(400 if flat else 480)
@@ -68,7 +68,7 @@ def loss_terms(e: Experiment) -> Figure:
     names = ["Recon-<br>struction", "Steps", "Prior", "−ELBO"]
     panel.waterfall(names, terms, MODEL)
     level = {"x": [names[0], names[-1]], "y": [entropy(e.dataset)] * 2, "mode": "lines"}
-    panel.add(level | {"line": {"color": TRUTH, "width": 2, "dash": "dash"}}, "Entropy")
+    panel.add(level | {"line": {"color": TRUTH, "width": 1.2, "dash": "dash"}}, "Entropy")
     return chart.figure()
 
 

@@ -24,7 +24,7 @@ def budget(e: Experiment, metric: str) -> Figure:
     chart = Chart(380)
     panel = chart.panel("Error budget", Axis(named=True), Axis(METRICS[metric].label), (0, 2))
     panel.waterfall([*names, "Observed"], [*errors, sum(errors)], MODEL)
-    common.draw_output(chart, e, "Samples over the truth", (1, 2))
+    common.draw_output(chart, e, common.output_title(e), (1, 2))
     return chart.figure()
 
 

@@ -35,6 +35,7 @@ class Part(_Strict):
 class Link(_Strict):
     page: Literal["ddpm", "forward", "training", "score", "samplers", "tune"]
     run: str
+    pins: list[str] = []  # runs to compare on the Tune page
     view: dict[str, Any] = {}
 
 
@@ -69,6 +70,7 @@ class Lesson(_Strict):
             *(run for run, _ in quoted),
             *(r for p in self.parts for r in p.runs),
         ]
+        runs += self.link.pins
         figures = [part.figure for part in self.parts if part.figure]
         facts = [fact for _, fact in quoted]
         for used, known in ((runs, self.runs), (figures, FIGURES), (facts, FACTS)):

@@ -3,20 +3,23 @@
 import streamlit as st
 
 from diffusion_core.analysis.budget import error_budget, largest_cause
-from diffusion_core.analysis.compare import SEEDS
+from diffusion_core.analysis.compare import SEEDS, intervals
 from diffusion_core.analysis.tuning import tune
 from diffusion_core.cache import cached
 from diffusion_core.experiment import Experiment
+from diffusion_core.metrics import METRICS
 from diffusion_ui import readouts
 from diffusion_ui.display import chart, literal
 from diffusion_ui.figures.tuning import budget
 from diffusion_ui.limits import check_cost, check_study
 from diffusion_ui.tabs.compare import comparison
-from diffusion_ui.visitor import visitor
+from diffusion_ui.visitor import toolbar, visitor
 from diffusion_ui.working import stoppable
 
 
 def budget_tab(e: Experiment, metric: str) -> None:
+    with st.container():
+        _auto_tune(e, metric)
     chart(budget(e, metric), "A waterfall of the error's causes, beside the samples")
     cause = largest_cause(error_budget(e, metric))
     st.markdown(
@@ -24,27 +27,29 @@ def budget_tab(e: Experiment, metric: str) -> None:
         f"({cause.error:+.2g}): {cause.advice} (`{cause.key}`). Causes are switched on from left "
         "to right, and a pale bar offsets the others."
     )
-    _auto_tune(e, metric)
     readouts.scores(e)
 
 
 def _auto_tune(e: Experiment, metric: str) -> None:
-    row = st.container(horizontal=True, vertical_alignment="center")
     about = "Keeps the data, the model, the kind of sampler and the number of model calls."
-    if row.button("Auto-tune", type="primary", help=about):
+    if toolbar().button("Auto-tune", type="primary", help=about):
         check_study([e] * 20)
-        with row, stoppable("tuning"):
+        with stoppable("tuning"):
             st.session_state["tuned"] = e, cached(tune)(e, metric)
     before, after = st.session_state.get("tuned", (None, None))
     if e not in (before, after):
         return
     if before == after:
-        row.markdown("The search found nothing better than these settings.")
+        st.info("The search found nothing better than these settings.")
         return
     check_cost(after)
     label, other = ("Apply", after) if e == before else ("Undo", before)
-    row.button(label, on_click=lambda: visitor().adopt(other))
-    row.caption(f"Before and after, on {SEEDS} fresh sampling seeds.", width="content")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(label, type="primary", on_click=visitor().adopt, args=(other,))
+        st.markdown(
+            f"{METRICS[metric].label} goes from **{intervals(before)[metric]}** to "
+            f"**{intervals(after)[metric]}**, on {SEEDS} fresh sampling seeds."
+        )
     comparison({"Before": before, "After": after})
     st.caption("The tuned levels σ, largest first, to use elsewhere:")
     sigmas = [float(f"{level.sigma:.5g}") for level in after.levels[:-1]]

@@ -5,7 +5,7 @@ import streamlit as st
 from diffusion_core.analysis.compare import SEEDS, differences, intervals
 from diffusion_core.distances import DISTANCES
 from diffusion_core.driver import model_calls
-from diffusion_core.experiment import Experiment
+from diffusion_core.experiment import Experiment, spec_of
 from diffusion_core.metrics import METRICS
 from diffusion_ui import links
 from diffusion_ui.display import chart, literal, table
@@ -25,7 +25,12 @@ def comparison(runs: dict[str, Experiment]) -> None:
     rows.append(["Model calls", *map(model_calls, experiments)])
     for key, values in differences(experiments).items():
         texts = ["–" if value is None else links.as_text(value, ", ") for value in values]
-        rows.append([key, *(text if len(text) < 40 else f"{text[:36]} …" for text in texts)])
+        rows.append(
+            [
+                f"{spec_of(key).label} ({key})",
+                *(text if len(text) < 40 else f"{text[:36]} …" for text in texts),
+            ]
+        )
     table(["", *runs], rows)
 
 
@@ -35,21 +40,26 @@ def compare_tab(e: Experiment) -> None:
     free = [pin for pin in links.PINS if pin not in pinned]
 
     def pin() -> None:
-        values = links.flatten(e, free[0], spelled_out=True)
-        me.values |= {key: value for key, value in values.items() if key.startswith(free[0])}
+        me.pin(e, free[0])
+        # From here on, the schedule and the model must not follow a change of sampler.
+        values = links.flatten(e, e.process, spelled_out=True)
+        me.values |= {
+            k: v for k, v in values.items() if k.split(".")[1:2] in (["schedule"], ["model"])
+        }
 
-    runs = {}
+    built = {name: links.build(me.values, name) for name in pinned}
+    runs = {f"Pin {name[-1]}": run for name, (run, _) in built.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Pin this run", type="primary", on_click=pin, disabled=not free)
+        st.button(
+            "Pin this run", type="primary", on_click=pin, disabled=not free or e in runs.values()
+        )
         for name in pinned:
             st.button(f"Unpin {name[-1]}", on_click=me.forget, args=(f"{name}.",))
         st.caption(
-            f"Pin a run, then change a setting. Intervals are over {SEEDS} sampling seeds.",
+            f"Intervals are over {SEEDS} sampling seeds.",
             width="content",
         )
-    for name in pinned:
-        run, notes = links.build(me.values, name)
-        runs[f"Pin {name[-1]}"] = run
+    for name, (run, notes) in built.items():
         SHOWN.get().spelled_out |= links.flatten(run, name, spelled_out=True)
         for note in notes:
             st.info(literal(f"Pin {name[-1]}: {note}"))

@@ -25,7 +25,7 @@ def mixture_tab(current: Experiment) -> None:
     with editor:
         start = "2D" if current.dataset.dim == 2 else "1D"
         dim = int(st.segmented_control("Dimensions", ["1D", "2D"], default=start, required=True)[0])
-        key = f"mixture editor {dim}"
+        key = f"mixture editor {dim} {current.dataset.key}"
         if key not in st.session_state:  # the editor holds changes to rows that must not move
             own = dim == current.dataset.dim and not current.dataset.estimated
             mixture = (
@@ -35,10 +35,10 @@ def mixture_tab(current: Experiment) -> None:
         edited = st.data_editor(st.session_state["mixture rows"], key=key, num_rows="dynamic")
         st.caption("A row for each Gaussian. Weights are scaled to sum to 1.")
     rows = np.array(list(edited.values()), float).T
-    complete = rows[~np.isnan(rows).any(1)]
+    complete = rows[~np.isnan(rows).any(1) & (rows[:, 0] != 0)]
     with preview:
         if len(complete) < len(rows):
-            st.caption("A row with an empty cell is left out.")
+            st.caption("A row with an empty cell or a weight of 0 is left out.")
         if not len(complete):
             raise SettingError("The mixture", "needs at least one complete row")
         means, stds = (

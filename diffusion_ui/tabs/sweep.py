@@ -1,22 +1,23 @@
 """Sweep one or two settings, and apply a point."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.analysis.sweeps import Row, sweep_points, sweep_rows
 from diffusion_core.errors import SettingError
-from diffusion_core.experiment import Experiment, spec_of
+from diffusion_core.experiment import SECTIONS, Experiment, spec_of
 from diffusion_core.metrics import Metrics
-from diffusion_ui.display import chart, literal
+from diffusion_core.progress import Progress, also_watching
+from diffusion_ui.display import chart, draw, literal
 from diffusion_ui.export import table_csv
 from diffusion_ui.figures.tuning import sweep_result
 from diffusion_ui.limits import check_study, check_sweep_size
 from diffusion_ui.visitor import visitor
 from diffusion_ui.widgets import view_control
-from diffusion_ui.working import stoppable
+from diffusion_ui.working import every, stoppable
 
 
 @dataclass
@@ -26,21 +27,36 @@ class _Sweep:
     metric: str
     rows: list[Row] = field(default_factory=list)  # a stopped sweep keeps those that it finished
 
+    def point(self, number: int) -> Row:
+        return {key: self.rows[number][key] for key in self.grid}
+
     def apply(self, number: int) -> None:
-        row = self.rows[number]
-        if not row["error"]:
-            visitor().adopt(self.base.replace({key: row[key] for key in self.grid}))
+        if not self.rows[number]["error"]:
+            visitor().adopt(self.base.replace(self.point(number)))
+
+    def describes(self, e: Experiment, grid: dict[str, list[float]], metric: str) -> bool:
+        """Whether the results are those of the page's settings, apart from the swept ones."""
+        if not self.rows or (grid, metric) != (self.grid, self.metric):
+            return False
+        worked = next((n for n, row in enumerate(self.rows) if not row["error"]), 0)
+        first = {key: [value] for key, value in self.point(worked).items()}
+        return e == self.base or sweep_points(e, first) == sweep_points(self.base, first)
 
 
 def _numeric_settings(e: Experiment) -> dict[str, float]:
-    found = {}
-    for section in ("schedule", "sampler", "model", "data"):
-        for name, value in e.section(section).items():
-            value = e.noise_schedule.T if name == "steps" and value is None else value
-            idle = name == "steps" and e.sampler.placement == "list"
-            if type(value) in (int, float) and name not in ("seed", "n_samples") and not idle:
-                found[f"{section}.{name}"] = value
-    return found
+    """Those that have an effect. Sweeping σ_t selects its rule, so it always has one."""
+    idle = ["model.seed", "sampler.seed", "sampler.n_samples"]
+    if e.sampler.placement == "list":
+        idle += ["sampler.steps", "schedule."]
+    if e.model.kind == "exact":
+        idle.append("data.n_train")
+    found = {f"{name}.{k}": v for name in reversed(SECTIONS) for k, v in e.section(name).items()}
+    found["sampler.steps"] = e.sampler.steps or e.noise_schedule.T
+    return {
+        key: value
+        for key, value in found.items()
+        if type(value) in (int, float) and not key.startswith(tuple(idle))
+    }
 
 
 def _axis(
@@ -70,9 +86,11 @@ def _axis(
 
 def sweep_tab(e: Experiment) -> None:
     numeric = _numeric_settings(e)
-    first = next(
-        (key for key in ("schedule.beta", "schedule.sigma_min") if key in numeric), "schedule.T"
-    )
+    if not numeric:
+        st.info("With typed levels, no setting is left to sweep. Choose another step placement.")
+        return
+    usual = ("schedule.beta", "schedule.sigma_min", "schedule.T", *numeric)
+    first = next(key for key in usual if key in numeric)
     second = next((key for key in ("sampler.sigma_t", "sampler.step") if key in numeric), "none")
     across, up, rest = st.columns(3)
     with rest:
@@ -92,18 +110,32 @@ def sweep_tab(e: Experiment) -> None:
         check_sweep_size(int(np.prod([len(values) for values in grid.values()])))
         check_study([p for _, p in sweep_points(e, grid) if isinstance(p, Experiment)], steady=True)
         st.session_state["sweep"] = started = _Sweep(e, grid, metric)
-        with row, stoppable("sweep"):
-            for finished in sweep_rows(e, grid, [metric]):
-                started.rows.append(finished)
+        _run(started, row)
     sweep: _Sweep | None = st.session_state.get("sweep")
-    if sweep and sweep.rows and sweep.base.data == e.data:
-        _results(sweep, row)
+    if sweep and sweep.describes(e, grid, metric):
+        _results(sweep, e, row)
     else:
         row.caption("In 1D each point is computed without sampling noise.", width="content")
         chart(sweep_result(grid, [], metric), "The sweep's grid, not yet run")
 
 
-def _results(sweep: _Sweep, buttons: Any) -> None:
+def _run(sweep: _Sweep, buttons: DeltaGenerator) -> None:
+    slot, drawn = st.empty(), 0
+
+    def show(_: Progress) -> None:
+        nonlocal drawn
+        if len(sweep.rows) > drawn:
+            drawn = len(sweep.rows)
+            with slot:
+                draw(sweep_result(sweep.grid, sweep.rows, sweep.metric), "The sweep so far")
+
+    with buttons, stoppable("sweep"), also_watching(every(0.8, show)):
+        for finished in sweep_rows(sweep.base, sweep.grid, [sweep.metric]):
+            sweep.rows.append(finished)
+    slot.empty()
+
+
+def _results(sweep: _Sweep, e: Experiment, buttons: DeltaGenerator) -> None:
     rows, metric = list(sweep.rows), sweep.metric
     scored = [number for number, row in enumerate(rows) if row[metric] is not None]
     with buttons:
@@ -115,6 +147,11 @@ def _results(sweep: _Sweep, buttons: Any) -> None:
         total = int(np.prod([len(values) for values in sweep.grid.values()]))
         stopped = f"Stopped after {len(rows)} of {total} points. " * (len(rows) < total)
         st.caption(f"{stopped}Click a point to apply it.", width="content")
+        if e != sweep.base:
+            st.button("Undo", on_click=visitor().adopt, args=(sweep.base,))
+            now = _numeric_settings(e)
+            applied = (f"{spec_of(key).label} = {now[key]:g}" for key in sweep.grid)
+            st.markdown(f"Applied **{', '.join(applied)}**.", width="content")
 
     def clicked() -> None:
         for point in st.session_state["sweep chart"].selection.points[:1]:

@@ -9,7 +9,8 @@ from diffusion_core.cache import RESULTS
 from diffusion_core.errors import AmbiguousDataError
 from diffusion_core.experiment import Experiment
 from diffusion_core.reading import MAX_BYTES
-from diffusion_ui.display import literal, table
+from diffusion_ui.display import chart, literal, table
+from diffusion_ui.figures.data import data_picture
 from diffusion_ui.tabs.offer import offer
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ def upload_tab(current: Experiment) -> None:
             "a link or reach another visitor, so save the experiment to keep them past a reload."
         )
     if not (file or pasted):
+        with preview:
+            st.caption("The data in use:")
+            chart(data_picture(current), "The data in use")
         return
     content, name = (file.getvalue(), file.name) if file else (pasted.encode(), "")
     key = hashlib.sha256(content).hexdigest() + name
