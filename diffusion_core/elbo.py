@@ -1,4 +1,4 @@
-"""Expectations under the forward process, by quadrature: the ELBO, the entropy, the prior KL."""
+"""The ELBO, and what it is held against: the entropy and the prior KL."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,50 +12,12 @@ from diffusion_core.dataset import Dataset
 from diffusion_core.ddpm import conditional_distribution, diffusion_loss, forward_step, marginal
 from diffusion_core.driver import start_gaussian
 from diffusion_core.experiment import Experiment
-from diffusion_core.mixture import Mixture
 from diffusion_core.models import make_model
 from diffusion_core.progress import Progress, report
+from diffusion_core.quadrature import quadrature
 from diffusion_core.samplers import reverse_step
-from diffusion_core.schedules import CLEAN, Level
+from diffusion_core.schedules import CLEAN
 from diffusion_core.steps import Denoiser
-
-
-@dataclass(frozen=True, eq=False)
-class Quadrature:
-    """Nodes for an expectation over a mixture, which follow its components as noise widens them."""
-
-    weights: Array  # (n,)
-    means: Array  # (n, d): of each node's component
-    stds: Array  # (n, d)
-    offsets: Array  # (n, d): in its component's standard deviations
-
-    def at(self, level: Level) -> tuple[Array, Array, Array]:
-        """z, and the mean (n, d) and summed variance (n,) of x given z and the component."""
-        variance = (level.signal * self.stds) ** 2 + level.noise**2
-        shift = np.sqrt(variance) * self.offsets
-        gain = self.stds**2 / variance
-        x = self.means + level.signal * gain * shift
-        return level.signal * self.means + shift, x, level.noise**2 * gain.sum(1)
-
-
-def quadrature(mixture: Mixture, nodes: int) -> Quadrature:
-    """An even grid for each component in 1D; a sunflower of equal-mass points in 2D."""
-    count = len(mixture.weights)
-    each = max(nodes // count, 32 if mixture.dim == 1 else 8) // 2 * 2
-    if mixture.dim == 1:
-        offsets = np.tile(np.linspace(-5.5, 5.5, each), (count, 1))[..., None]
-        weights = np.exp(-(offsets[..., 0] ** 2) / 2)
-    else:
-        half = np.arange(count * each // 2).reshape(-1, count).T
-        angle = half * math.pi * (3 - math.sqrt(5))
-        radius = np.sqrt(-2 * np.log((half + 0.5) / half.size))
-        offsets = radius[..., None] * np.stack([np.cos(angle), np.sin(angle)], axis=-1)
-        offsets = np.concatenate([offsets, -offsets], axis=1)
-        offsets /= np.sqrt(np.mean(offsets**2, axis=1, keepdims=True))  # exact second moments
-        weights = np.ones((count, each))
-    weights = weights / weights.sum(1, keepdims=True) * mixture.weights[:, None]
-    means, stds = (np.repeat(values, each, axis=0) for values in (mixture.means, mixture.stds))
-    return Quadrature(weights.ravel(), means, stds, offsets.reshape(-1, mixture.dim))
 
 
 @cached

@@ -55,25 +55,23 @@ def shown_model(
 
 
 def _train(scope: str, e: Experiment) -> None:
-    slot = st.empty()
+    def give_up() -> None:
+        visitor().train.discard(scope)
 
     def show(progress: Progress) -> None:
         if progress.losses:
             with slot:
-                rounds = round(len(progress.losses) / progress.fraction)
-                draw(loss_curve(progress.losses, rounds, e.model.iterations), "Live training loss")
+                draw(loss_curve(e, progress.losses, progress.fraction), "Live training loss")
 
-    def give_up() -> None:
-        visitor().train.discard(scope)
-
-    try:
-        with stoppable("training", give_up), also_watching(every(0.35, show)):
+    with stoppable("training", give_up), also_watching(every(0.35, show)):
+        slot = st.empty()
+        try:
             trained_network(e)
-    except SettingError:
-        give_up()
-        raise
-    finally:
-        slot.empty()
+        except SettingError:
+            give_up()
+            raise
+        finally:
+            slot.empty()
 
 
 def _origin(e: Experiment, trained_now: bool) -> str:

@@ -38,10 +38,11 @@ def menus() -> None:
 
 def _share(shown: Shown) -> None:
     values = visitor().values | shown.spelled_out
-    st.markdown("This link spells out every setting, so it gives the same numbers anywhere.")
-    st.code(link(st.context.url or "", values), language=None, wrap_lines=True, width=460)
     if values.get("data.kind") == "points":
         st.warning("Your points never enter a link. To pass them on, save the experiment.")
+    else:
+        st.markdown("This link spells out every setting of what is shown.")
+    st.code(link(st.context.url or "", values), language=None, width=420)
 
 
 def _downloads(shown: Shown) -> None:

@@ -51,5 +51,4 @@ else:
     )
 readouts.exact_model_hint(e)
 if e.model.kind == "network":
-    losses = trained_network(e).losses
-    chart(training.loss_curve(losses, len(losses), e.model.iterations), "The training loss")
+    chart(training.loss_curve(e, trained_network(e).losses), "The training loss over its floor")

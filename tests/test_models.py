@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from diffusion_core import clear_caches, run
 from diffusion_core.models import make_model, needs_training, trained_network, training_points
 from diffusion_core.models.mlp import MLP
-from diffusion_core.models.network import TARGET_WEIGHTS
+from diffusion_core.models.network import TARGET_WEIGHTS, loss_floor
 from diffusion_core.presets import PRESETS
 from diffusion_core.progress import watching
 
@@ -95,6 +95,14 @@ def test_the_default_network_finds_every_mode(data, sampler):
     found, true = result.mode_masses
     assert (found > 0.55 * true).all()
     assert result.metrics["tv"] < result.floors["tv"] + 0.05
+
+
+@pytest.mark.parametrize("data", ["book", "ring"])
+@pytest.mark.parametrize("sampler", ["ddpm", "langevin"])
+def test_the_training_loss_levels_off_at_the_exact_models(data, sampler):
+    e = experiment(data, None, "network", sampler)
+    floor = loss_floor(e.dataset.truth, training_points(e), e.model)
+    assert 0.99 * floor < np.mean(trained_network(e).losses[-20:]) < 1.03 * floor
 
 
 def test_a_huge_learning_rate_stops_early_and_is_named():

@@ -19,7 +19,7 @@ class Chart:
         self.traces: list[Trace] = []
         self.frames: list[dict[str, Any]] = []
         margin = _MARGIN | {"b": _MARGIN["b"] + animated * player.HEIGHT, "autoexpand": False}
-        gap = 72 / (height - margin["t"] - margin["b"])
+        gap = 76 / (height - margin["t"] - margin["b"])
         heights = np.array(rows) / sum(rows) * (1 - gap * (len(rows) - 1))
         tops = 1 - np.append(0, np.cumsum(heights + gap)[:-1])
         self.rows = np.column_stack([tops - heights, tops]).clip(0, 1).tolist()

@@ -88,7 +88,7 @@ class Panel:
     ) -> None:
         self.traces, self.images, self.suffix, self.x, self.y = traces, images, suffix, x, y
         # Plotly leaves out a panel with no trace, and while it animates, one with no moving trace.
-        self.anchor = self.add({"x": [], "y": []})
+        self.anchor = self.add({"x": [None], "y": [None]})
 
     def xy(self, x: ArrayLike, y: ArrayLike) -> Trace:
         return {"x": self.x.pack(x), "y": self.y.pack(y)}
@@ -179,9 +179,7 @@ class Panel:
         labels = [f"{value:+z.{digits}}" for value in values[:-1]] + [f"{values[-1]:.{digits}}"]
         text = {
             "text": labels,
-            "textposition": "auto",
-            "textangle": 0,
-            "insidetextanchor": "middle",
+            "textposition": "outside",
             "cliponaxis": False,
         }
         measure = ["relative"] * (len(values) - 1) + ["total"]

@@ -48,5 +48,5 @@ def placed(layout: dict[str, Any]) -> dict[str, Any]:
     value = slider["currentvalue"] | {"font": {"color": GUIDE, "size": size}}
     return layout | {
         "updatemenus": [buttons | {"y": -(top + 4) / inner}],
-        "sliders": [slider | {"y": -(top - size) / inner, "currentvalue": value}],
+        "sliders": [slider | {"y": -(top + 5 - 1.4 * size) / inner, "currentvalue": value}],
     }

@@ -17,7 +17,7 @@ def for_projector(figure: Figure) -> Figure:
         "legend": figure["layout"]["legend"] | {"font": font},
     }
     layout["margin"] = layout["margin"] | {"l": 76, "t": 62, "b": layout["margin"]["b"] + 14}
-    layout["height"] = min(layout["height"], 470)  # the larger text above takes the rest
+    layout["height"] = min(layout["height"], 490)  # the larger text above takes the rest
     for name, axis in figure["layout"].items():
         if name.startswith(("xaxis", "yaxis")):
             layout[name] = axis | {

@@ -9,6 +9,7 @@ from diffusion_core.ddpm import conditional_distribution, marginal, training_pai
 from diffusion_core.elbo import entropy, negative_elbo
 from diffusion_core.experiment import Experiment
 from diffusion_core.models import exact_model, make_model, training_points
+from diffusion_core.models.network import loss_floor
 from diffusion_core.noise import Stream, generator
 from diffusion_core.steps import Denoiser
 from diffusion_ui.figures import common
@@ -67,14 +68,20 @@ def loss_terms(e: Experiment) -> Figure:
     terms = [own.reconstruction, own.steps, own.prior, own.total]
     names = ["Recon-<br>struction", "Steps", "Prior", "−ELBO"]
     panel.waterfall(names, terms, MODEL)
-    level = {"x": [names[0], names[-1]], "y": [entropy(e.dataset)] * 2, "mode": "lines"}
+    level = {"x": names[-2:], "y": [entropy(e.dataset)] * 2, "mode": "lines"}
     panel.add(level | {"line": {"color": TRUTH, "width": 1.2, "dash": "dash"}}, "Entropy")
     return chart.figure()
 
 
-def loss_curve(losses: Sequence[float], rounds: int, iterations: int) -> Figure:
-    """A network's training loss, for the first of `rounds` equal stretches of training."""
-    chart = Chart(240)
-    panel = chart.panel("Training loss", Axis("iteration", (0, iterations)), Axis("loss"))
-    panel.line(np.arange(1, len(losses) + 1) * iterations / rounds, losses, MODEL)
+@cached
+def _network_floor(e: Experiment) -> float:
+    return loss_floor(e.dataset.truth, training_points(e), e.model)
+
+
+def loss_curve(e: Experiment, losses: Sequence[float], share: float = 1) -> Figure:
+    """A network's loss over its floor, after this share of its training."""
+    chart, total = Chart(240), e.model.iterations
+    panel = chart.panel("Training loss", Axis("iteration", (0, total)), Axis("loss"))
+    panel.line(np.linspace(0, share * total, len(losses) + 1)[1:], losses, MODEL, "Network")
+    panel.line([0, total], [_network_floor(e)] * 2, TRUTH, "Floor: the exact model", dash="dash")
     return chart.figure()
