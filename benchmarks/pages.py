@@ -33,6 +33,8 @@ SLIDERS = [
     ("Langevin 1D, step", f"/score?{LINE}", "score.langevin.step"),
     ("Langevin 2D, step", f"/score?{PLANE}", "score.langevin.step"),
     ("Annealed or plain 1D, step", f"/score?{LINE}&view.score_tab=plain", "score.langevin.step"),
+    ("Langevin 2D, ideal, step", f"/score?{PLANE}&score.model.kind=ideal", "score.langevin.step"),
+    ("DDPM 2D, network, T", f"/?{PLANE}&diffusion.model.kind=network", STEPS),
     ("Score 2D, σ", f"/score?{PLANE}&view.score_tab=score", "view.sigma"),
     ("Samplers 1D, steps", f"/samplers?{LINE}", "view.steps"),
     ("Samplers 2D, steps", f"/samplers?{PLANE}", "view.steps"),
@@ -85,6 +87,22 @@ def slider_row(chrome, name, address, key):
     tab.context.close()
 
 
+def play_row(chrome, name, address):
+    """Play, and time Plotly's frames against the pace that the figure asks for."""
+    tab, sizes = open_tab(chrome, address)
+    sizes.clear()
+    plot = tab.locator(".js-plotly-plot").first
+    plot.evaluate(
+        "p => { p.times = []; p.on('plotly_animatingframe', () => p.times.push(Date.now())); }"
+    )
+    tab.get_by_text("▶ Play").click(force=True)
+    tab.wait_for_timeout(3500)
+    gaps = np.diff(plot.evaluate("p => p.times"))
+    asked = plot.evaluate("p => p.layout.updatemenus[0].buttons[0].args[1].frame.duration")
+    row(name, round(asked), round(np.median(gaps)), gaps.max(), sum(sizes))
+    tab.context.close()
+
+
 def upload_rows(chrome, url):
     """Each page's first showing, with 100,000 uploaded rows and with a million."""
     header("first visit with uploaded rows", "100,000, s", "1,000,000, s", "ratio")
@@ -129,5 +147,13 @@ def main():
                 tab, _ = open_tab(chrome, url + address)
                 row(name, click(tab, tab.get_by_role("button", name=label)))
                 tab.context.close()
+            print()
+            header("play", "ms a frame, asked", "median", "longest", "bytes from the server")
+            for name, address in (
+                ("1D", f"/?{LINE}"),
+                ("2D", f"/?{PLANE}"),
+                ("Samplers", "/samplers"),
+            ):
+                play_row(chrome, name, url + address)
             print()
             upload_rows(chrome, url)

@@ -68,13 +68,15 @@ class Chart:
 
     def frame(self, label: str, updates: dict[int, Trace], image: str | None = None) -> None:
         """`updates` gives new data for traces, by their numbers, and `image` the first heatmap."""
-        updates = {panel.anchor: {} for panel in self.panels} | updates
         frame = {"name": label, "traces": list(updates), "data": list(updates.values())}
         self.frames.append(frame | ({"layout": {"images": [{"source": image}]}} if image else {}))
 
     def figure(self, shown_frame: int = -1) -> Figure:
         if not self.frames:
             return {"data": self.traces, "layout": self.layout}
+        for frame in self.frames:
+            frame["traces"] += [panel.anchor for panel in self.panels]
+            frame["data"] += [{}] * len(self.panels)
         shown = self.frames[shown_frame]
         for number, update in zip(shown["traces"], shown["data"], strict=True):
             self.traces[number] |= update
