@@ -85,20 +85,26 @@ def open_socket(url):
     )
 
 
-async def student(url, number, ordinary, trainings):
+async def student(url, number, ordinary, heavy):
     rng = random.Random(number)
     data = "book" if number % 3 else rng.choice(["pair", "comb", "ring", "moons", "spiral"])
     trains = number % 5 == 0
     await asyncio.sleep(rng.uniform(0, PAUSE))
     async with open_socket(url) as socket:
-        me = Visitor(socket, f"data.kind={data}" + "&diffusion.model.kind=network" * trains)
-        (trainings if trains else ordinary).append(await me.rerun())
+        query = f"data.kind={data}" + "&diffusion.model.kind=network" * trains
+        me = Visitor(socket, query + "&view.tune_tab=sweep" * (number % 10 == 1))
+        (heavy if trains else ordinary).append(await me.rerun())
         end = time.monotonic() + DURATION
         while time.monotonic() < end:
             await asyncio.sleep(rng.uniform(0.5, 1.5) * PAUSE)
             buttons = [b for b in me.shown("button") if b.label in ("Train", "Retrain")]
-            if trains and buttons and me.page != "score" and rng.random() < 0.3:
-                trainings.append(await me.press(buttons[0]))
+            sweeps = [b for b in me.shown("button") if b.label == "Run sweep"]
+            if sweeps:
+                heavy.append(await me.press(sweeps[0]))
+                me.page = ""
+                ordinary.append(await me.rerun())
+            elif trains and buttons and me.page != "score" and rng.random() < 0.3:
+                heavy.append(await me.press(buttons[0]))
             else:
                 ordinary.append(await me.change_something(rng))
         return me.errors
@@ -120,13 +126,13 @@ async def lesson_rush(url):
 
 
 async def lecture(url, process):
-    ordinary, trainings, memory = [], [], []
-    work = asyncio.gather(*(student(url, n, ordinary, trainings) for n in range(VISITORS)))
+    ordinary, heavy, memory = [], [], []
+    work = asyncio.gather(*(student(url, n, ordinary, heavy) for n in range(VISITORS)))
     while not work.done():
         memory.append(psutil.Process(process.pid).memory_info().rss / 2**20)
         await asyncio.sleep(1)
     errors = [error for own in work.result() for error in own]
-    for name, times in (("ordinary reruns", ordinary), ("network trainings", trainings)):
+    for name, times in (("ordinary reruns", ordinary), ("trainings and sweeps", heavy)):
         median, high, worst = np.percentile(times, [50, 95, 100])
         row(
             name,

@@ -39,6 +39,7 @@ SLIDERS = [
     ("Samplers 1D, steps", f"/samplers?{LINE}", "view.steps"),
     ("Samplers 2D, steps", f"/samplers?{PLANE}", "view.steps"),
     ("Tune 1D, β", f"/tune?{LINE}", BETA),
+    ("Tune 1D, Langevin, step", f"/tune?{LINE}&view.process=score", "score.langevin.step"),
     ("Tune 2D, T", f"/tune?{PLANE}", STEPS),
     ("DDPM 1D, β, ten times the samples", f"/?{LINE}&diffusion.ddpm.n_samples=1000000", BETA),
     ("DDPM 2D, T, ten times the samples", f"/?{PLANE}&diffusion.ddpm.n_samples=50000", STEPS),

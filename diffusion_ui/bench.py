@@ -18,6 +18,8 @@ from diffusion_ui.model_status import shown_model
 from diffusion_ui.visitor import SHOWN, view, visitor
 from diffusion_ui.widgets import view_control, widget
 
+_CHAIN_SAMPLES = (20_000, 5000)  # Langevin takes ten times the steps of the other samplers
+
 
 class Bench:
     def __init__(
@@ -34,6 +36,7 @@ class Bench:
         self.drawn = {"data.kind", "data.weights", "data.means", "data.stds", *links.PRIVATE}
         own = {f"{scope}.model.kind": model} if model else {}
         e, notes = links.build(own | visitor().values, scope, sampler)
+        samples = samples or (_CHAIN_SAMPLES if e.sampler.kind == "langevin" else None)
         if samples and "n_samples" not in e.given["sampler"]:
             e = e.replace({"sampler.n_samples": samples[e.dataset.dim - 1]})
         self.experiment = e

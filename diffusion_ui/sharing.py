@@ -70,8 +70,7 @@ def _open() -> None:
     except ValueError as error:
         me.notes.append(f"Could not open the experiment. {error}.")
         return
-    me.adopt_data(e)
-    me.adopt(e)
+    me.adopt(e, spelled_out=True)
     me.set("view.tune_tab", "budget")
     me.destination = home_page(e)
     st.session_state["files"] = False

@@ -41,20 +41,16 @@ class Visitor:
         values = links.flatten(e, scope, spelled_out=True)
         self.values |= {key: value for key, value in values.items() if key.startswith(scope)}
 
-    def adopt(self, e: Experiment) -> None:
-        """Make `e` the experiment of its process."""
+    def adopt(self, e: Experiment, spelled_out: bool = False) -> None:
+        """Make `e` the experiment of its process. Its defaults stay free unless spelled out."""
         scope = e.process
-        self.forget(
-            f"{scope}.schedule.", f"{scope}.model.", f"{scope}.{e.sampler.kind}.", "data.n_"
-        )
-        self.values |= links.flatten(e, scope, spelled_out=False) | {"view.process": scope}
+        self.forget(f"{scope}.schedule.", f"{scope}.model.", f"{scope}.{e.sampler.kind}.")
+        self.forget(*(f"data.{name}" for name in e.section("data")))
+        self.values |= links.flatten(e, scope, spelled_out) | {"view.process": scope}
         self.train.add(scope)
 
     def adopt_data(self, e: Experiment) -> None:
-        values = links.flatten(e, e.process, spelled_out=False)
-        if e.data.kind == "points":
-            self.values.pop("data.columns", None)
-        self.values |= {key: value for key, value in values.items() if key.startswith("data.")}
+        self.values |= {f"data.{k}": v for k, v in e.section("data").items() if k != "n_train"}
 
 
 @dataclass

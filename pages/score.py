@@ -15,7 +15,7 @@ heading(
     "The score points towards the data; a chain that follows it finds the right weights only if "
     "it starts where noise joins the modes.",
 )
-bench = Bench("score", "langevin", samples=(20_000, 5000))
+bench = Bench("score", "langevin")
 tab = view_control("score_tab")
 with st.sidebar:
     bench.control("schedule.sigma_max", "schedule.sigma_min", "schedule.T", "schedule.sigmas")

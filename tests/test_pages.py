@@ -206,6 +206,21 @@ def test_an_ambiguous_paste_asks():
     assert "3 points" in text(at.radio[0].set_value(",").run())
 
 
+def upload_experiment(at, content):
+    at.session_state["files"] = True
+    at.run()
+    at.session_state["files"] = True
+    return at.file_uploader("opened").set_value(("e.json", content, "application/json")).run()
+
+
+def test_a_sparse_file_opens_as_it_runs_whatever_came_before():
+    settings = {"data": {"means": [-1, 2]}, "sampler": {"kind": "langevin", "steps_per_level": 5}}
+    at = open_page(query={"data.means": "0,1", "data.weights": "1,9", "data.stds": "2"})
+    upload_experiment(at, json.dumps(settings).encode())
+    expected = run(Experiment.from_dict(settings)).metrics["tv"]
+    assert metrics(at)["Total variation"] == f"{expected:#.3g}"
+
+
 def test_opening_a_file_goes_through_the_same_checks():
     at = open_page()
     for content, expected in [
@@ -216,8 +231,4 @@ def test_opening_a_file_goes_through_the_same_checks():
             "The score points",
         ),
     ]:
-        at.session_state["files"] = True
-        at.run()
-        at.session_state["files"] = True
-        at.file_uploader("opened").set_value(("e.json", content, "application/json")).run()
-        assert expected in text(at)
+        assert expected in text(upload_experiment(at, content))

@@ -17,7 +17,7 @@ from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel, heatmap_image
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, TRUTH, Figure, fade
 
-MAX_DOTS = 2000
+MAX_DOTS = 1500
 
 
 def truth_name(e: Experiment) -> str:

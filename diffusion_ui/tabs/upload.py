@@ -56,7 +56,8 @@ def upload_tab(current: Experiment) -> None:
     content, name = (file.getvalue(), file.name) if file else (pasted.encode(), "")
     key = hashlib.sha256(content).hexdigest() + name
     with source:
-        found = _read(content, name, key)
+        with st.spinner("Reading the file"):
+            found = _read(content, name, key)
         if found is None:
             return
         chosen = st.multiselect(
