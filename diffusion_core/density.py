@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffusion_core.arrays import Array
+from diffusion_core.lattice import gaussian_kernel
 from diffusion_core.mixture import Mixture
 from diffusion_core.progress import Progress, report
 from diffusion_core.steps import Step, check_bounded, frame_numbers
@@ -179,5 +180,4 @@ def _subdivide(position: Array, blur: float | Array) -> tuple[Array | slice, Arr
 
 def _kernel(variance: float, count: int) -> Array:
     radius = min(math.ceil(_REACH * math.sqrt(variance)), (count - 1) // 2)
-    kernel = np.exp(np.arange(-radius, radius + 1) ** 2 * (-0.5 / variance))
-    return kernel / kernel.sum()
+    return gaussian_kernel(variance, radius)

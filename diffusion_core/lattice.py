@@ -47,18 +47,19 @@ class _Line(_Lattice):
         self, origin: float, spacing: float, values: Array, elsewhere: Field | None
     ) -> None:
         self.origin, self.spacing, self.elsewhere = origin - spacing, spacing, elsewhere
-        self.slopes, self.intercepts = np.zeros((2, len(values) + 1), np.float32)
-        self.slopes[1:-1] = np.diff(values) / spacing
+        self.lines = np.zeros(len(values) + 1, np.complex64)  # so that one lookup fetches both
+        slopes, intercepts = self.lines.real, self.lines.imag
+        slopes[1:-1] = (values[1:] - values[:-1]) / spacing
         nodes = origin + spacing * np.arange(len(values) - 1)
-        self.intercepts[1:-1] = values[:-1] - self.slopes[1:-1] * nodes
-        self.intercepts[[0, -1]] = np.nan if elsewhere else values[[0, -1]]
+        intercepts[1:-1] = values[:-1] - slopes[1:-1] * nodes
+        intercepts[0], intercepts[-1] = (np.nan, np.nan) if elsewhere else (values[0], values[-1])
 
     def _read(self, y: Array, out: Array) -> None:
         position = y - self.origin
         position *= 1 / self.spacing
-        cell = position.astype(np.intp)
-        np.multiply(self.slopes.take(cell, mode="clip"), y, out=out)
-        out += self.intercepts.take(cell, mode="clip")
+        lines = self.lines.take(position.astype(np.intp), mode="clip")
+        np.multiply(lines.real, y, out=out)
+        out += lines.imag
 
 
 class _Plane(_Lattice):
@@ -89,6 +90,12 @@ class _Plane(_Lattice):
         near += along * (near_next - near)
         far += along * (far_next - far)
         out.view(np.complex64)[:, 0] = near + across * (far - near)
+
+
+def gaussian_kernel(variance: float, radius: int) -> Array:
+    """(2·radius + 1,) weights that sum to 1; the variance is in cells²."""
+    kernel = np.exp(np.arange(-radius, radius + 1) ** 2 * (-0.5 / variance))
+    return kernel / kernel.sum()
 
 
 def node_counts(box: Array, spacing: float) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from diffusion_core.arrays import BLOCK, Array
+from diffusion_core.arrays import Array
 
 
 class Stream(IntEnum):
@@ -23,27 +23,32 @@ _GROUP = 2048  # normals are made in whole groups, so a longer draw extends a sh
 _STRIDE = 0x9E3779B97F4A7C15  # words that one draw uses up; odd, so draws share no low bits
 
 
-def normals(rng: np.random.Generator, shape: tuple[int, ...], std: float = 1.0) -> Array:
-    """Float32 N(0, std²) by Box–Muller, which vectorises: about 4× NumPy's ziggurat.
+def normals(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    return normal_draws(rng, shape, [1.0])[0]
+
+
+def normal_draws(rng: np.random.Generator, shape: tuple[int, ...], stds: list[float]) -> Array:
+    """(len(stds), *shape) of float32 N(0, std²) by Box–Muller: about 4× NumPy's ziggurat.
 
     Every draw advances `rng` equally, so runs with different sample counts share their noise.
     The radius comes from 32 bits, which bounds a value at 6.7 standard deviations.
     """
-    count = math.prod(shape)
-    values = np.empty(-(-count // _GROUP) * _GROUP, np.float32)
-    bits = rng.bit_generator
-    for first in range(0, len(values), BLOCK):
-        out = values[first : first + BLOCK].reshape(-1, 2, _GROUP // 2)
-        words = bits.random_raw(out.size // 2).view(np.uint32).reshape(out.shape)
-        radius = words[:, 0].astype(np.float32)
-        radius += 1
-        radius *= 2.0**-32
-        np.log(radius, out=radius)
-        radius *= -2 * std**2
-        np.sqrt(radius, out=radius)
-        angle = words[:, 1].view(np.int32).astype(np.float32)
-        angle *= math.pi * 2.0**-31
-        np.multiply(np.cos(angle), radius, out=out[:, 0])
-        np.multiply(np.sin(angle, out=angle), radius, out=out[:, 1])
-    bits.advance(_STRIDE - len(values) // 2)  # type: ignore[attr-defined]
-    return values[:count].reshape(shape)
+    count, bits = math.prod(shape), rng.bit_generator
+    pairs = -(-count // _GROUP) * _GROUP // 2
+    raw = np.empty((len(stds), pairs), np.uint64)
+    for row in raw:
+        row[:] = bits.random_raw(pairs)
+        bits.advance(_STRIDE - pairs)  # type: ignore[attr-defined]
+    words = raw.view(np.uint32).reshape(len(stds), -1, 2, _GROUP // 2)
+    radius = words[:, :, 0].astype(np.float32)
+    radius += 1
+    radius *= 2.0**-32
+    np.log(radius, out=radius)
+    radius *= (-2 * np.square(stds)).astype(np.float32)[:, None, None]
+    np.sqrt(radius, out=radius)
+    angle = words[:, :, 1].view(np.int32).astype(np.float32)
+    angle *= math.pi * 2.0**-31
+    values = words.view(np.float32)  # the words are spent, so their memory holds the result
+    np.multiply(np.cos(angle), radius, out=values[:, :, 0])
+    np.multiply(np.sin(angle, out=angle), radius, out=values[:, :, 1])
+    return values.reshape(len(stds), -1)[:, :count].reshape(len(stds), *shape)

@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from diffusion_core.arrays import Array
-from diffusion_core.noise import normals
+from diffusion_core.noise import normal_draws
 from diffusion_core.progress import Progress, report
 from diffusion_core.steps import Step, check_bounded, frame_numbers
 
 _KEPT_VALUES = 4000  # coordinates recorded in each frame
-_WORTH_A_THREAD = 50_000  # coordinates
+_BATCH = 1_500_000  # normals drawn at once: threads overlap only in long NumPy calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,6 @@ def carry_particles(
     paths[0] = z[:kept]
     done, frame = 0, 1
     noises = _noises(steps, rng, z.shape)
-    if z.size >= _WORTH_A_THREAD:
-        noises = _one_ahead(noises)
     for step in steps:
         for _ in range(step.repeats):
             std = np.sqrt(step.variance(z)) if callable(step.variance) else None
@@ -51,9 +50,15 @@ def carry_particles(
 
 def _noises(steps: list[Step], rng: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Array]:
     """Each noisy step's noise; of unit size where its variance depends on z."""
-    for step in steps:
-        for _ in range(step.repeats if step.variance else 0):
-            yield normals(rng, shape, 1 if callable(step.variance) else math.sqrt(step.variance))
+    stds = [
+        1 if callable(step.variance) else math.sqrt(step.variance)
+        for step in steps
+        for _ in range(step.repeats if step.variance else 0)
+    ]
+    draws = max(1, _BATCH // max(math.prod(shape), 2048))
+    starts = range(0, len(stds), draws)
+    batches = (normal_draws(rng, shape, stds[first : first + draws]) for first in starts)
+    return chain.from_iterable(_one_ahead(batches) if len(starts) > 1 else batches)
 
 
 def _one_ahead(arrays: Iterator[Array]) -> Iterator[Array]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from diffusion_core.arrays import Array
 from diffusion_core.cache import cached
-from diffusion_core.lattice import Field, interpolant, node_counts
+from diffusion_core.lattice import Field, gaussian_kernel, interpolant, node_counts
 from diffusion_core.mixture import Mixture
 from diffusion_core.models.base import Model, SmoothModel
 
@@ -50,14 +50,14 @@ class BinnedIdeal(Model):
         shape = node_counts(reach, cell)
         if math.prod(shape) > min(max(60 * queries, 100_000), 2_000_000):
             return nearest
-        from scipy.ndimage import gaussian_filter  # slow to import, and only needed here
+        from scipy.ndimage import correlate1d  # slow to import, and only needed here
 
         # Linear binning has already blurred each point by a variance of cell²/6.
         width = math.sqrt((sigma / cell) ** 2 - 1 / 6)
         sums = _binned(self, cell, tuple(reach[0]), shape)
-        sums = gaussian_filter(
-            sums, width, mode="constant", truncate=_REACH, axes=range(1, self.dim + 1)
-        )
+        kernel = gaussian_kernel(width**2, round(_REACH * width))
+        for axis in range(1, self.dim + 1):
+            sums = correlate1d(sums, kernel, axis, mode="constant")
         # Beyond about 4.5σ from every point, the blur's cut-off would show.
         trusted = sums[0] > 4e-5 / (2.5 * width) ** self.dim
         values = sums[1:] / np.where(trusted, sums[0], np.float32("nan"))
@@ -92,13 +92,13 @@ def _binned(
     upper = position - node
     shares = (1 - upper, upper)
     index = node[0] if model.dim == 1 else node[0] * shape[1] + node[1]
-    sums = np.zeros((1 + model.dim, math.prod(shape)), np.float32)
+    sums = np.zeros((1 + model.dim, math.prod(shape)))
     for corner in itertools.product((0, 1), repeat=model.dim):
         weight = math.prod(shares[side][axis] for axis, side in enumerate(corner))
         target = index + np.ravel_multi_index(corner, shape)
         for row, values in zip(sums, (weight, *(weight * x)), strict=True):
-            row += np.bincount(target, values, len(row))
-    return sums.reshape(-1, *shape)
+            np.add.at(row, target, values)
+    return sums.reshape(-1, *shape).astype(np.float32)
 
 
 @cached
