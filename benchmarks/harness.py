@@ -119,16 +119,31 @@ def repaint(tab, action):
     return elapsed
 
 
+# A busy browser takes in a whole run at once and never shows it as running. Then a reply from
+# the server, followed by a second's silence, is the sign.
+_AWAIT_RUN = """() => {
+    const run = window.run = {seen: false};
+    const see = () => { run.seen = true; };
+    const app = document.querySelector('[data-test-script-state]');
+    new MutationObserver(see).observe(app, {attributeFilter: ['data-test-script-state']});
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (message) {
+        WebSocket.prototype.send = send;
+        this.addEventListener('message', () => {
+            clearTimeout(run.silence);
+            run.silence = setTimeout(see, 1000);
+        });
+        send.call(this, message);
+    };
+}"""
+
+
 def click(tab, target):
     """Click, and return the seconds until the run that it starts has finished and is drawn."""
-    tab.evaluate(
-        """() => { window.ran = false; new MutationObserver(() => { window.ran = true; }).observe(
-            document.querySelector('[data-test-script-state]'),
-            {attributeFilter: ['data-test-script-state']}); }"""
-    )
+    tab.evaluate(_AWAIT_RUN)
     start = time.perf_counter()
     target.click()
-    tab.wait_for_function("window.ran")
+    tab.wait_for_function("window.run.seen")
     settle(tab)
     return time.perf_counter() - start
 

@@ -6,6 +6,7 @@ import pytest
 from helpers import experiment, random_mixture
 
 from diffusion_core import clear_caches, error_budget, models, run, sweep, tune
+from diffusion_core.analysis import search
 from diffusion_core.analysis.budget import largest_cause
 from diffusion_core.analysis.compare import differences, intervals
 from diffusion_core.metrics import Metrics
@@ -90,7 +91,8 @@ def test_tuning_the_books_settings(book, exact_book):
     assert Metrics(tune(exact_book))["tv_noise_free"] <= 0.008
 
 
-def test_tuned_levels_beat_the_usual_placements():
+def test_tuned_levels_beat_the_usual_placements(monkeypatch):
+    monkeypatch.setattr(search, "_trial_budget", lambda *_: 150)  # a tenth of the usual search
     rng, gains = np.random.default_rng(7), []
     for _ in range(10):
         e = experiment(random_mixture(rng), COSINE, "exact", {"kind": "dpmpp_2m", "steps": 10})

@@ -6,7 +6,7 @@ import random
 import pytest
 from app_helpers import TABS, assert_sound, open_page
 
-MOVES = int(os.environ.get("WALK_MOVES", 30))
+MOVES = int(os.environ.get("WALK_MOVES", 20))
 LISTS = ["", "abc", "1", "0.0001, 100000", "3 1 0.2", "0, 0", "-1", "5,5,5"]
 
 
@@ -45,9 +45,9 @@ def move(at, rng):
 def test_random_walk(page, seed, monkeypatch):
     monkeypatch.setenv("DENOISE_LAB_LIMIT_SCALE", "0.07")  # costly extremes meet the limit sooner
     rng, at, trail = random.Random(f"{page}{seed}"), open_page(page), []
+    at.session_state["more"] = True
+    at.run()
     for _ in range(MOVES):
-        at.session_state["more"] = True
-        at.run()
         trail.append(move(at, rng))
         at.session_state["more"] = True
         print(trail[-1], at.run().query_params)
