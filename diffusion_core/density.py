@@ -72,7 +72,7 @@ def carry_density(
     done = 0
     for step in steps:
         transition, settled = None, False
-        for _ in range(step.repeats):
+        for repeat in range(1, step.repeats + 1):
             if on_grid and not step.variance and len(z) < len(start.positions):
                 finer = Density(z, weights).refined(len(start.positions))  # no blur hides gaps now
                 z, weights = finer.positions, finer.weights
@@ -90,7 +90,7 @@ def carry_density(
                 z, owed = (moved, owed) if grid is None else (grid, 0.0)
             if transition:
                 weights = transition(weights)
-                if step.repeats == 1:
+                if repeat == step.repeats:
                     heavy = np.flatnonzero(weights > _NEGLIGIBLE)
                     z, weights = z[heavy[0] : heavy[-1] + 1], weights[heavy[0] : heavy[-1] + 1]
             done += 1

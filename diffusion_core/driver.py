@@ -96,4 +96,5 @@ def _uniform_box(e: Experiment) -> Array:
 def _bound(e: Experiment) -> float:
     """Far beyond anywhere that a stable chain goes."""
     reach = np.abs(e.dataset.truth.box(6)).max() + e.noise_schedule.start_std(e.levels[0])
-    return 1000 * (1 + float(reach))
+    kept_y = 10 * e.levels[0].sigma * (e.sampler.kind == "langevin")  # as the signal a grows
+    return 1000 * (1 + float(reach)) + kept_y

@@ -142,3 +142,15 @@ def test_the_grid_density_agrees_with_a_million_samples(data, model, sampler):
     sampled = histogram(draw_particles(e).final, e.dataset.edges)
     carried = trace_density(e)[-1].bin_masses(e.dataset.edges[0])
     assert np.abs(sampled - carried).sum() / 2 < 0.006  # sampling noise alone gives 0.003
+
+
+@pytest.mark.parametrize(
+    ("schedule", "levels"),
+    [
+        ({"kind": "geometric", "sigma_max": 10_000, "T": 10}, {}),
+        ("cosine", {"placement": "even", "steps": 2}),  # from σ = 2029: wide, but not diverging
+    ],
+)
+def test_the_grid_density_follows_a_chain_from_a_very_wide_start(schedule, levels):
+    e = experiment("book", schedule, "exact", {"kind": "langevin", **levels})
+    assert run(e).metrics["tv_noise_free"] == pytest.approx(run(e).metrics["tv"], abs=0.005)
