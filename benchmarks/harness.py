@@ -47,12 +47,16 @@ def chromium():
     )
 
 
-@contextlib.contextmanager
-def server(command=COMMAND):
-    """A cold server on a free loopback port, started outside the checkout: (its URL, process)."""
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextlib.contextmanager
+def server(command=COMMAND, port=None):
+    """A cold server on loopback, started outside the checkout: (its URL, process)."""
+    port = port or free_port()
     with tempfile.TemporaryDirectory() as folder:
         options = ["--port", str(port), "--no-browser"]
         process = subprocess.Popen([*command, *options], cwd=folder, stdout=subprocess.DEVNULL)

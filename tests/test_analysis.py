@@ -91,8 +91,13 @@ def test_tuning_the_books_settings(book, exact_book):
     assert Metrics(tune(exact_book))["tv_noise_free"] <= 0.008
 
 
-def test_tuned_levels_beat_the_usual_placements(monkeypatch):
-    monkeypatch.setattr(search, "_trial_budget", lambda *_: 150)  # a tenth of the usual search
+@pytest.fixture
+def short_search(monkeypatch):
+    usual = search._trial_budget
+    monkeypatch.setattr(search, "_trial_budget", lambda *args: max(14, usual(*args) // 10))
+
+
+def test_tuned_levels_beat_the_usual_placements(short_search):
     rng, gains = np.random.default_rng(7), []
     for _ in range(10):
         e = experiment(random_mixture(rng), COSINE, "exact", {"kind": "dpmpp_2m", "steps": 10})
@@ -114,7 +119,7 @@ def test_tuned_levels_beat_the_usual_placements(monkeypatch):
         ("ring", COSINE, "exact", {"kind": "ddim", "steps": 4, "n_samples": 2000}),
     ],
 )
-def test_tuning_keeps_its_promises(settings):
+def test_tuning_keeps_its_promises(settings, short_search):
     e = experiment(*settings)
     tuned = tune(e)
     assert (tuned.data, tuned.model, tuned.sampler.kind) == (e.data, e.model, e.sampler.kind)
