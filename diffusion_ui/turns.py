@@ -1,55 +1,64 @@
-"""A queue for heavy jobs, so that they take turns and leave room for ordinary reruns."""
+"""A queue in which visitors' jobs take turns, so that a heavy one never holds up a light one.
+
+Threads that compute at once fight over the interpreter, and finish later than they would in turn.
+"""
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 
-HEAVY = 0.6  # seconds of processor time, after which a job must queue
-SLICE = 3.0  # seconds, after which it lets the others have a turn
+FREE = 0.1  # seconds of processor time that a job may use before it first queues
+TURN = 0.2  # seconds
+PATIENCE = 4.0  # a job waits for a turn at most this many times the processor time it has used
+LONGEST_WAIT = 10.0  # seconds
 
 
 class Queue:
-    """First come, first served; the job at the head runs."""
+    """The job with the earliest deadline runs, and so does any whose deadline has come."""
 
     def __init__(self) -> None:
-        self._jobs: deque[object] = deque()
+        self._deadlines: dict[object, float] = {}
         self._changed = threading.Condition()
 
-    def wait(self, job: object, waiting: Callable[[int], None]) -> None:
-        """Join at the back, and call `waiting` with the number of jobs ahead until none are."""
+    def wait(self, job: object, at_most: float, waiting: Callable[[int], None]) -> None:
+        """Return at the job's turn. Until then, call `waiting` with the number of jobs ahead."""
+        deadline = time.monotonic() + at_most
+
+        def ahead() -> int:
+            due = time.monotonic() >= deadline
+            return 0 if due else sum(other < deadline for other in self._deadlines.values())
+
         with self._changed:
-            self._jobs.append(job)
+            self._deadlines[job] = deadline
+            self._changed.notify_all()
         while True:
             with self._changed:
-                if self._changed.wait_for(lambda: self._jobs[0] is job, timeout=0.3):
+                self._changed.wait_for(lambda: not ahead(), timeout=0.5)
+                if not (count := ahead()):
                     return
-                ahead = self._jobs.index(job)
-            waiting(ahead)
+            waiting(count)
 
     def leave(self, job: object) -> None:
         with self._changed:
-            if job in self._jobs:
-                self._jobs.remove(job)
-                self._changed.notify_all()
+            self._deadlines.pop(job, None)
+            self._changed.notify_all()
 
 
 class Job:
-    """One thread's work. It runs freely until it proves heavy, so no cost has to be foreseen."""
+    """One thread's work. Its place follows from the time used, so no cost has to be foreseen."""
 
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
         self._started = time.thread_time()
-        self._turn_began: float | None = None
+        self._turn_ends = 0.0
 
     def pace(self, waiting: Callable[[int], None]) -> None:
         """Call often. It returns once the job may go on."""
-        if self._turn_began and time.monotonic() - self._turn_began > SLICE:
-            self.step_aside()
-        if not self._turn_began and time.thread_time() - self._started > HEAVY:
-            self._queue.wait(self, waiting)
-            self._turn_began = time.monotonic()
+        used = time.thread_time() - self._started
+        if used > FREE and time.monotonic() >= self._turn_ends:
+            self._queue.wait(self, min(PATIENCE * used, LONGEST_WAIT), waiting)
+            self._turn_ends = time.monotonic() + TURN
 
     def step_aside(self) -> None:
         self._queue.leave(self)
-        self._turn_began = None
+        self._turn_ends = 0.0

@@ -21,7 +21,7 @@ def working() -> Iterator[None]:
     updated = started
 
     def queued(ahead: int) -> None:
-        slot.progress(0, f"Waiting for {ahead} heavy job{'s' * (ahead > 1)} of other visitors")
+        slot.progress(0, f"Waiting for {ahead} job{'s' * (ahead > 1)} of other visitors")
 
     def listen(progress: Progress) -> None:
         nonlocal updated

@@ -1,6 +1,7 @@
 import threading
-import time
 import tomllib
+from queue import SimpleQueue
+from unittest.mock import Mock
 
 import pytest
 from app_helpers import ROOT
@@ -36,26 +37,47 @@ def test_the_limit_is_well_above_classroom_use_and_can_be_raised(monkeypatch):
     limits.check_cost(costly)
 
 
-def test_heavy_jobs_take_turns_and_light_ones_never_wait(monkeypatch):
-    queue, log = turns.Queue(), []
-    monkeypatch.setattr(turns, "HEAVY", -1e9)
-    first, second = turns.Job(queue), turns.Job(queue)
-    first.pace(log.append)
-
-    def wait_then_work():
-        second.pace(log.append)
-        log.append("second ran")
-        second.step_aside()
-
-    thread = threading.Thread(target=wait_then_work)
+def queue_up(queue, job, at_most):
+    """Start a thread that waits for its turn, and return once it has heard how many are ahead."""
+    heard = SimpleQueue()
+    thread = threading.Thread(target=queue.wait, args=(job, at_most, heard.put), daemon=True)
     thread.start()
-    while not log:
-        time.sleep(0.01)
-    monkeypatch.setattr(turns, "HEAVY", 60)
-    turns.Job(queue).pace(lambda ahead: pytest.fail("a light job queued"))
-    assert set(log) == {1}
-    monkeypatch.setattr(turns, "HEAVY", -1e9)
-    monkeypatch.setattr(turns, "SLICE", 0)
-    first.pace(lambda ahead: None)  # its slice is over, so it goes to the back
-    assert "second ran" in log
-    thread.join()
+    return thread, heard.get(timeout=30)
+
+
+def never(ahead):
+    pytest.fail(f"it waited for {ahead}")
+
+
+def test_a_light_job_passes_heavy_ones_which_then_take_turns():
+    queue = turns.Queue()
+    queue.wait("sweep", 1000, never)
+    training, ahead = queue_up(queue, "training", 1000)
+    assert ahead == 1
+    queue.wait("slider", 100, never)
+    sweep, ahead = queue_up(queue, "sweep", 1000)  # its turn is over
+    assert ahead == 2
+    queue.leave("slider")
+    training.join(30)
+    assert not training.is_alive() and sweep.is_alive()
+    queue.leave("training")
+    sweep.join(30)
+    assert not sweep.is_alive()
+
+
+def test_a_job_that_never_ends_its_turn_holds_nobody_past_their_deadline():
+    queue, heard = turns.Queue(), []
+    queue.wait("stuck", 0, never)
+    queue.wait("next", 1.5, heard.append)
+    assert set(heard) == {1}
+
+
+def test_a_job_is_as_patient_as_it_has_been_costly(monkeypatch):
+    clock, queue = Mock(), Mock()
+    monkeypatch.setattr(turns, "time", clock)
+    clock.thread_time.return_value = 7.0
+    job = turns.Job(queue)
+    for now, used in ((1, 0.05), (2, 0.5), (2.1, 0.6), (3, 1.0), (99, 90)):
+        clock.monotonic.return_value, clock.thread_time.return_value = now, 7 + used
+        job.pace(never)
+    assert [call.args[1] for call in queue.wait.call_args_list] == [2, 4, 10]
