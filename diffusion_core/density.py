@@ -18,6 +18,7 @@ from diffusion_core.steps import Step, check_bounded, frame_numbers
 
 _MAX_NODES = 32_768
 _REACH = 6  # of a blur, in standard deviations
+_WIDE = 160  # cells: a blur that reaches this far is quicker by FFT
 _NEGLIGIBLE = 1e-13  # a point this light is dropped from either end
 _VARIANCE_RATIO = 1.5  # between the blurs that stand in for a variance that varies with z
 
@@ -153,14 +154,14 @@ def _transition(moved: Array, variance: float | Array, grid: Array) -> Callable[
         index = np.concatenate([index + rung * count, index + (rung + 1) * count])
         deposit = np.concatenate([deposit * (1 - upper), deposit * upper])
         blurs = ladder.tolist()
-    kernels = [_kernel(float(value), count) for value in blurs]
+    filters = [_filter(float(value), count) for value in blurs]
     flat = index.ravel()
 
     def apply(weights: Array) -> Array:
-        rows = np.bincount(flat, (deposit * weights[source]).ravel(), count * len(kernels))
+        rows = np.bincount(flat, (deposit * weights[source]).ravel(), count * len(filters))
         out = np.zeros(count)
-        for row, kernel in zip(rows.reshape(-1, count), kernels, strict=True):
-            out += np.correlate(row, kernel, "same")
+        for row, blurred in zip(rows.reshape(-1, count), filters, strict=True):
+            out += blurred(row)
         return out / out.sum()
 
     return apply
@@ -178,6 +179,17 @@ def _subdivide(position: Array, blur: float | Array) -> tuple[Array | slice, Arr
     return source, position[source] + widths[source] * (within - 0.5), 1 / pieces[source]
 
 
-def _kernel(variance: float, count: int) -> Array:
+def _filter(variance: float, count: int) -> Callable[[Array], Array]:
+    """A Gaussian blur of `count` values; the variance is in cells²."""
     radius = min(math.ceil(_REACH * math.sqrt(variance)), (count - 1) // 2)
-    return gaussian_kernel(variance, radius)
+    kernel = gaussian_kernel(variance, radius)
+    if radius < _WIDE:
+        return lambda row: np.correlate(row, kernel, "same")
+    size = 512 * math.ceil((count + radius) / 512)
+    spectrum = np.fft.rfft(kernel, size)
+
+    def by_fft(row: Array) -> Array:
+        out = np.fft.irfft(np.fft.rfft(row, size) * spectrum, size)[radius : radius + count]
+        return np.where(out > 1e-15 * out.max(), out, 0)  # anything less is rounding error
+
+    return by_fft

@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 from helpers import experiment, transport
 from scipy.optimize import brentq
+from scipy.special import ndtri
 
 from diffusion_core import run
+from diffusion_core.density import Density, carry_density
 from diffusion_core.distances import histogram
 from diffusion_core.driver import draw_particles, trace_density
+from diffusion_core.mixture import Mixture
 from diffusion_core.models import MODELS
 from diffusion_core.samplers import SAMPLERS
+from diffusion_core.steps import Step
 
 LINEAR = {"kind": "linear", "T": 1000, "beta_start": 1e-4, "beta_end": 0.02}
 
@@ -154,3 +158,15 @@ def test_the_grid_density_agrees_with_a_million_samples(data, model, sampler):
 def test_the_grid_density_follows_a_chain_from_a_very_wide_start(schedule, levels):
     e = experiment("book", schedule, "exact", {"kind": "langevin", **levels})
     assert run(e).metrics["tv_noise_free"] == pytest.approx(run(e).metrics["tv"], abs=0.005)
+
+
+@pytest.mark.parametrize("nodes", [200, 1000, 5000])  # the finer grids are blurred by FFT
+def test_the_grid_density_of_a_linear_chain_is_its_gaussian(nodes):
+    step = Step(experiment().levels[-1], lambda z: 0.9 * z, variance=0.5, repeats=20)
+    start = Density.of(Mixture.of(1, [[3.0]], 0.5), 2000)
+    output = carry_density(start, [step], nodes, np.array([-8, 8]), 1e6)[-1]
+    variance = 0.81**20 * 0.25 + 0.5 * (1 - 0.81**20) / (1 - 0.81)
+    shares = np.array([1e-4, 0.1, 0.5, 0.9, 1 - 1e-4])
+    expected = 0.9**20 * 3 + np.sqrt(variance) * ndtri(shares)
+    assert output.quantiles(shares) == pytest.approx(expected, abs=0.005)
+    assert output.weights.min() >= 0
