@@ -1,5 +1,6 @@
 """Denoise Lab's navigation. Start it with `streamlit run app.py`."""
 
+import sys
 from pathlib import Path
 
 import streamlit as st
@@ -17,10 +18,17 @@ PAGES = {
 
 
 def main() -> None:
+    st.set_page_config(layout="wide", initial_sidebar_state=310, page_icon="🌫️")
+    # On a cold start, a blank chart makes the browser load Plotly while Python loads the core.
+    blank = st.empty()
+    if "diffusion_core" not in sys.modules:
+        axis = {"visible": False}
+        layout = {"xaxis": axis, "yaxis": axis}
+        blank.plotly_chart({"data": [{}], "layout": layout}, height=10, config={"staticPlot": True})
     from diffusion_ui.shell import show_page
     from diffusion_ui.visitor import visitor
 
-    st.set_page_config(layout="wide", initial_sidebar_state=310, page_icon="🌫️")
+    blank.empty()
     folder = Path(__file__).parent / "pages"
     pages = {
         name: st.Page(folder / f"{name}.py", title=title, url_path=name)

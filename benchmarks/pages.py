@@ -136,7 +136,7 @@ def main():
         tab, start = new_tab(chrome), time.perf_counter()
         with server() as (url, _):
             tab.goto(url)
-            tab.wait_for_selector(".js-plotly-plot .cartesianlayer .subplot")
+            tab.wait_for_selector(".js-plotly-plot .scatterlayer .js-line", state="attached")
             print(f"From the command to the first chart: {time.perf_counter() - start:.2f} s\n")
             tab.context.close()
             header("slider", "new settings, s", "seen before, s", "most sent, kB")
