@@ -2,6 +2,7 @@ import argparse
 import importlib
 import os
 import platform
+import timeit
 
 SUITES = {
     "targets": "the book's notebook, Langevin, memory and the other headline figures",
@@ -11,6 +12,13 @@ SUITES = {
     "recipe": "smalldiffusion's README recipe (needs the benchmark extra)",
 }
 DEFAULT = ["targets", "python", "pages"]
+
+
+def yardstick() -> str:
+    """A shared machine's speed drifts, and this shows by how much."""
+    best = min(timeit.repeat("sum(n * n for n in range(10**6))", number=1))
+    return f"Yardstick, a million squares in Python: {1000 * best:.0f} ms"
+
 
 parser = argparse.ArgumentParser(
     prog="python -m benchmarks",
@@ -23,5 +31,6 @@ if unknown := set(names) - set(SUITES):
     parser.error(f"no suite is called {unknown.pop()}")
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 for name in names:
-    print(f"\n## {name}\n")
+    print(f"\n## {name}\n\n{yardstick()}\n")
     importlib.import_module(f"benchmarks.{name}").main()
+print(f"\n{yardstick()}")
