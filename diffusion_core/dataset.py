@@ -143,8 +143,8 @@ def _point_edges(column: Array, bins: int) -> Array:
     margin = 0.12 * ((high - low) or np.ptp(column) or 1)
     low, high = low - margin, high + margin
     if (column == np.round(column)).all():  # edges between whole numbers, never on one
-        width = math.ceil((high - low) / bins)
-        return np.floor(low) - 0.5 + width * np.arange((high - low + 2) // width + 2)
+        whole = math.ceil((high - low) / bins)
+        return np.floor(low) - 0.5 + whole * np.arange((high - low + 2) // whole + 2)
     values, counts = np.unique(column, return_counts=True)
     width = (high - low) / bins  # a value that repeats, as zero often does, lies mid-bin
     shift = (values[counts.argmax()] - low) % width - width / 2

@@ -79,7 +79,8 @@ def _axis(
         st.rerun()
     ends = view_control(f"{name}_range", usual)
     first, last = np.clip([min(ends), max(ends)], low, high)
-    values = (np.geomspace if spec.log and first > 0 else np.linspace)(first, last, points)
+    by_ratio = spec.log and first > 0
+    values = np.geomspace(first, last, points) if by_ratio else np.linspace(first, last, points)
     tidy = (round(v) if isinstance(value, int) else float(f"{v:.4g}") for v in values)
     return {key: list(dict.fromkeys(tidy))}
 
