@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from diffusion_core import read_points
@@ -117,6 +117,14 @@ def test_names_stay_with_their_columns(read, text):
 def test_names_survive_any_encoding():
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
         assert read_table(GERMAN.encode(encoding)).names == ["Größe", "Preis €"]
+
+
+@given(st.text("éßµ°σβ²€×長さд", min_size=1, max_size=6))
+@example("length")
+def test_utf8_is_never_taken_for_a_windows_encoding(name):
+    table = read_table(f"price,{name}\n1200.5,0.25\n1500.75,−0.125\n2,3\n".encode())
+    assert table.names == ["price", name]
+    assert table.select()[0].values[:, 1].tolist() == [0.25, -0.125, 3]
 
 
 def test_what_is_left_out_is_reported(read):

@@ -83,7 +83,8 @@ def _check_cells(rows: int, width: int) -> None:
 
 def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str | None, list[str]]:
     """The cells, the separator between them, and a note if commas were not taken as one."""
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    fits = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=np.inf)
+    decoded = min(fits, key=lambda fit: fit.encoding == "cp1252", default=None)  # it fits UTF-8 too
     text = str(decoded)
     if decoded is None or "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]|^%PDF", text[:4000]):
         raise DataError("This is not a table of numbers. Use a CSV, TSV, text, xlsx or npy file.")
