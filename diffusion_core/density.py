@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from diffusion_core.arrays import Array
 from diffusion_core.lattice import gaussian_kernel
@@ -185,7 +186,7 @@ def _filter(variance: float, count: int) -> Callable[[Array], Array]:
     kernel = gaussian_kernel(variance, radius)
     if radius < _WIDE:
         return lambda row: np.correlate(row, kernel, "same")
-    size = 512 * math.ceil((count + radius) / 512)
+    size = next_fast_len(count + radius, real=True)  # what wraps around is cut off below
     spectrum = np.fft.rfft(kernel, size)
 
     def by_fft(row: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A queue in which visitors' jobs take turns, so that a heavy one never holds up a light one.
+"""A queue in which visitors' jobs take turns, with light ones ahead of heavy ones.
 
 Threads that compute at once fight over the interpreter, and finish later than they would in turn.
 """

@@ -160,7 +160,7 @@ def test_the_grid_density_follows_a_chain_from_a_very_wide_start(schedule, level
     assert run(e).metrics["tv_noise_free"] == pytest.approx(run(e).metrics["tv"], abs=0.005)
 
 
-@pytest.mark.parametrize("nodes", [200, 1000, 5000])  # the finer grids are blurred by FFT
+@pytest.mark.parametrize("nodes", [200, 1000, 5000])  # the finest grid is blurred by FFT
 def test_the_grid_density_of_a_linear_chain_is_its_gaussian(nodes):
     step = Step(experiment().levels[-1], lambda z: 0.9 * z, variance=0.5, repeats=20)
     start = Density.of(Mixture.of(1, [[3.0]], 0.5), 2000)
