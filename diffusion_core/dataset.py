@@ -70,6 +70,11 @@ class Dataset:
         return self.centre + self.scale * z
 
 
+def data_defaults(given: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The data settings that follow from those given."""
+    return {}
+
+
 def load_dataset(data: DataSettings) -> Dataset:
     return _load(replace(data, n_train=0, columns=()))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from diffusion_core import defaults
 from diffusion_core.combinations import check_combination
-from diffusion_core.dataset import DATA_KINDS, Dataset, load_dataset
+from diffusion_core.dataset import DATA_KINDS, Dataset, data_defaults, load_dataset
 from diffusion_core.declare import Spec, check, specs
 from diffusion_core.errors import SettingError
 from diffusion_core.models import MODELS
@@ -65,7 +65,7 @@ class Experiment:
         """Every key is optional. A bad value or an unknown key raises a ValueError naming it."""
         given = _checked_sections(settings)
         seed = check_setting("seed", settings.get("seed", 0))
-        data = _resolve("data", given, "book", lambda own: {})
+        data = _resolve("data", given, "book", data_defaults)
         dataset = load_dataset(data)
         sampler_kind = _kind("sampler", given["sampler"], "ddpm")
         schedule = _resolve(

@@ -56,6 +56,11 @@ class DataSettings(Section):
         None, "Points", "Rows of one or two numbers, in any units.", convert=Points.of)
     columns: tuple[str, ...] = setting(
         (), "Column names", "A name for each column of the points.", convert=_column_names)
+    scales: tuple[str, ...] = setting(
+        ("linear",), "Scales", "For each column. A log-like scale suits values that span orders "
+        "of magnitude.", choices={"linear": "Linear", "log": "Log-like"}, longest=2)
+    decorrelate: bool = setting(
+        False, "Decorrelate", "Work across and along the line that the points lie close to.")
 
 
 @dataclass(frozen=True)
