@@ -11,6 +11,7 @@ from diffusion_core.arrays import Array
 from diffusion_core.cache import cached
 from diffusion_core.dataset import Dataset
 from diffusion_core.density import Density
+from diffusion_core.mismatch import ModeFit, hellinger
 from diffusion_core.mixture import Mixture
 from diffusion_core.noise import Stream, generator
 
@@ -41,6 +42,7 @@ class Reference:
     directions: Array  # (slices, d)
     cdfs: list[tuple[Array, Array]]  # along each direction: (shares, the values at them)
     modes: Array
+    fit: ModeFit
 
 
 @cached
@@ -53,11 +55,13 @@ def reference(dataset: Dataset) -> Reference:
     if held_out is None:
         cdfs = [_cdf_table(truth.projected(direction)) for direction in directions]
         modes = np.bincount(truth.modes, truth.weights)
-        return Reference(truth.bin_masses(dataset.edges), directions, cdfs, modes)
+        masses = truth.bin_masses(dataset.edges)
+        return Reference(masses, directions, cdfs, modes, ModeFit.perfect(truth))
     steps = np.repeat(np.arange(len(held_out) + 1) / len(held_out), 2)[1:-1]  # a staircase
     cdfs = [(steps, np.repeat(np.sort(held_out @ direction), 2)) for direction in directions]
     masses = histogram(held_out, dataset.edges)
-    return Reference(masses, directions, cdfs, mode_masses(truth, held_out))
+    modes = mode_masses(truth, held_out)
+    return Reference(masses, directions, cdfs, modes, ModeFit.of(truth, held_out))
 
 
 def _cdf_table(mixture: Mixture) -> tuple[Array, Array]:
@@ -101,7 +105,27 @@ def mode_error(dataset: Dataset, samples: Array) -> float:
     return float(np.abs(mode_masses(dataset.truth, samples) - reference(dataset).modes).sum()) / 2
 
 
-DISTANCES = {"tv": total_variation, "w1": wasserstein}
+def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:
+    """How far each component's share, centre and width are from the truth's, from 0 to 1."""
+    if isinstance(output, Density):
+        fit = ModeFit.of(dataset.truth, output.positions[:, None], output.weights)
+    else:
+        fit = ModeFit.of(dataset.truth, output)
+    return hellinger(fit, reference(dataset).fit)
+
+
+DISTANCES = {"tv": total_variation, "w1": wasserstein, "mismatch": mode_mismatch}
+
+
+def leading_distance(dataset: Dataset) -> str:
+    """The distance to show first: tv, unless its bins are too many to fill, as in 2D, or so wide
+    that one of them can hide a mode."""
+    bin_width = np.diff(dataset.edges[0]).max()
+    return "tv" if dataset.dim == 1 and bin_width <= 2 * dataset.finest else "mismatch"
+
+
+def distances_in_order(dataset: Dataset) -> list[str]:
+    return list(dict.fromkeys([leading_distance(dataset), *DISTANCES]))
 
 
 def kl_divergence(truth: Mixture, output: Density) -> float:

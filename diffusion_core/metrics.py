@@ -65,6 +65,12 @@ METRICS = {
         "over 16 directions, in standard units for your own points.",
         lambda e: distances.wasserstein(e.dataset, particles(e).final),
     ),
+    "mismatch": Metric(
+        "Mode mismatch",
+        "How far each mode's share, centre and width are from the truth's: 0 if they agree, 1 if "
+        "nothing overlaps. A curve, or a set of points, counts as many small modes.",
+        lambda e: distances.mode_mismatch(e.dataset, particles(e).final),
+    ),
     "mode_error": Metric(
         "Mass in the wrong mode",
         "The share of the samples that would have to change mode.",

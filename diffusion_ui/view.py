@@ -8,7 +8,7 @@ from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import PROCESSES
 from diffusion_core.settings import SamplerSettings
 
-_ERRORS = {"tv": "Total variation", "w1": "Wasserstein-1"}
+_ERRORS = {"tv": "Total variation", "w1": "Wasserstein-1", "mismatch": "Mode mismatch"}
 _FAR = 1e5
 
 

@@ -28,7 +28,7 @@ class Interval:
 
 @cached
 def intervals(e: Experiment) -> dict[str, Interval]:
-    """tv and w1 over fresh sampling seeds, the same for every experiment. The model stays."""
+    """Each distance over fresh sampling seeds, the same for every experiment. The model stays."""
     scores = []
     for number in range(SEEDS):
         with part_of("Sampling on fresh seeds", number, SEEDS):

@@ -9,7 +9,7 @@ from diffusion_core.metrics import METRICS
 
 @cached
 def steady_errors(e: Experiment, true_start: bool = False) -> dict[str, float]:
-    """tv, w1 and, where it exists, kl: noise-free in 1D, from samples on shared noise in 2D.
+    """Each distance and, where it exists, kl: noise-free in 1D, on shared noise in 2D.
 
     Only these numbers are cached, so a long study does not push results out of the cache.
     """

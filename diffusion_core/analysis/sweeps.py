@@ -11,6 +11,7 @@ import numpy as np
 from diffusion_core.analysis.measure import steady_errors
 from diffusion_core.cache import NETWORKS
 from diffusion_core.declare import specs
+from diffusion_core.distances import DISTANCES
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import SECTIONS, Experiment
 from diffusion_core.metrics import METRICS, Metrics
@@ -26,13 +27,13 @@ def sweep(
     experiment: Experiment,
     grid: Grid,
     *,
-    metrics: Sequence[str] = ("tv", "w1", "kl"),
+    metrics: Sequence[str] = ("tv", "w1", "mismatch", "kl"),
     noise_free: bool = True,
     executor: Executor | None = None,
 ) -> list[Row]:
     """A row for each combination of `grid`'s values: its settings, its metrics and "error".
 
-    In 1D, tv and w1 come from the output's density unless `noise_free` is false. A point that
+    In 1D, the distances come from the output's density unless `noise_free` is false. A point that
     fails has None for its metrics and the reason in "error". With an `executor`, each distinct
     network trains once, on a worker, and is sent to the points that use it.
     """
@@ -122,7 +123,7 @@ class _Task:
         if network:
             NETWORKS.get(model_key(e), lambda: network)
         try:
-            wanted = self.noise_free and {"tv", "w1", "kl"} & set(self.metrics)
+            wanted = self.noise_free and {*DISTANCES, "kl"} & set(self.metrics)
             steady, rest = steady_errors(e) if wanted else {}, Metrics(e)
             return {name: steady[name] if name in steady else rest[name] for name in self.metrics}
         except SettingError as error:
