@@ -7,11 +7,10 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from diffusion_ui.figures.config import PLOT_CONFIG
 from diffusion_ui.figures.screens import for_phone, for_projector
 from diffusion_ui.figures.style import Figure
 from diffusion_ui.visitor import SHOWN, toolbar, view, visitor
-
-_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
 
 
 class _Prebuilt(go.Figure):  # type: ignore[misc]
@@ -30,7 +29,9 @@ def draw(figure: Figure, description: str, **options: Any) -> None:
     figure = for_projector(figure) if view("projector") else figure
     figure = for_phone(figure) if visitor().narrow else figure
     height = figure["layout"]["height"]
-    st.plotly_chart(_Prebuilt(figure), height=height, config=_CONFIG, alt=description, **options)
+    st.plotly_chart(
+        _Prebuilt(figure), height=height, config=PLOT_CONFIG, alt=description, **options
+    )
 
 
 def chart(figure: Figure, description: str, **options: Any) -> None:

@@ -15,6 +15,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.result import Result
+from diffusion_ui.figures.config import PLOT_CONFIG
 from diffusion_ui.figures.style import Figure
 
 MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
@@ -98,7 +99,7 @@ def html_page(figures: Sequence[Figure], result: Result | None = None) -> str:
     """A page that works offline. With a result, it is a report with metrics and settings."""
     options = {"include_plotlyjs": False, "full_html": False, "validate": False, "auto_play": False}
     parts = [
-        plotly.io.to_html(figure, config={"displaylogo": False}, default_height="auto", **options)
+        plotly.io.to_html(figure, config=PLOT_CONFIG, default_height="auto", **options)
         for figure in figures
     ]
     if result:

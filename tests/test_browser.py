@@ -200,6 +200,24 @@ def test_upload_train_download(visit, url, tmp_path):
     expect(stranger.get_by_test_id("stMetricValue")).to_have_text(numbers(tab))
 
 
+def test_no_chart_offers_to_upload_and_an_export_requests_nothing(visit, url, tmp_path):
+    tab = visit(url)
+    tools = "all => all.map(button => button.getAttribute('aria-label'))"
+    local = {"Download plot as a PNG", "Zoom", "Pan", "Zoom in", "Zoom out", "Reset axes"}
+    assert set(tab.locator(".modebar-btn").evaluate_all(tools)) == local | {"Fullscreen"}
+    click(tab, tab.get_by_role("button", name="Save or open"))
+    cli.main(["run", str(download(tab, "Experiment (JSON)", tmp_path)), "--out", str(tmp_path)])
+    for page in (download(tab, "Figures (HTML)", tmp_path), tmp_path / "report.html"):
+        saved, asked = visit("about:blank", offline=True), []
+        saved.on("request", lambda request, asked=asked: asked.append(request.url))
+        saved.goto(page.as_uri())
+        saved.get_by_text("▶ Play").click(force=True)
+        saved.wait_for_function(f"{PLOT}._fullLayout.sliders[0].active < 10")
+        assert set(saved.locator(".modebar-btn").evaluate_all(tools)) == local
+        assert saved.locator("a[href], form").count() == 0
+        assert [to for to in asked if not to.startswith(("data:", "blob:"))] == [page.as_uri()]
+
+
 def test_draw_train_and_share(visit, url):
     tab = visit(
         f"{url}/data?view.data_tab=draw&diffusion.model.iterations=300&diffusion.model.kind=exact"
