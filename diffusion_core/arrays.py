@@ -1,6 +1,8 @@
 """The array type, and two process-level settings that array code needs to be quick."""
 
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
@@ -22,7 +24,27 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def single_threaded() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread: the matrices are small, and results must not vary with cores."""
-    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
-    return limit
+_lock = threading.Lock()
+_limit = ExitStack()
+_holders = 0
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Hold BLAS to one thread: the matrices are small, and results must not vary with cores.
+
+    The limit is process-wide, so the first holder sets it and the last one to leave lifts it.
+    """
+    global _holders
+    pools = _thread_pools()
+    with _lock:
+        if not _holders:
+            _limit.enter_context(pools.limit(limits=1, user_api="blas"))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _limit.close()

@@ -38,8 +38,6 @@ _STYLE = """
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _PROJECTOR_STYLE = "html {font-size: 19px !important}"
 
-single_threaded()  # for good: visitors' threads would otherwise lift each other's limit
-
 
 def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     me = visitor()
@@ -56,7 +54,7 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
         if uses_data:
             _data_choice()
     try:
-        with working():
+        with single_threaded(), working():
             run_page()
     except (SettingError, DataError) as error:
         st.error(literal(links.explain(error)))
