@@ -7,8 +7,12 @@ import os
 import socket
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
+
+_OUTPUTS = ("samples.csv", "metrics.json", "report.html")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -57,9 +61,8 @@ def _run(path: Path, out: Path) -> None:
 
     export.check_experiment_size(path.stat().st_size)
     experiment = export.read_experiment(path.read_bytes())
-    names = ("samples.csv", "metrics.json", "report.html")
-    if out.is_file() or any((out / name).is_dir() for name in names):
-        raise ValueError(f"--out must be a folder that can take {', '.join(names)}: {out}")
+    with _staging(out):  # a trial, so that a bad folder costs no computing
+        pass
     with tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}", disable=None, leave=False) as bar:
 
         def advance(progress: Progress) -> None:
@@ -74,13 +77,36 @@ def _run(path: Path, out: Path) -> None:
                 metrics,
                 export.html_page([sampling(experiment)], result),
             )
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out) as staging:  # no file appears until all are whole
-        for name, text in zip(names, texts, strict=True):
-            Path(staging, name).write_text(text, encoding="utf-8")
-        for name in names:
-            Path(staging, name).replace(out / name)
+    with _staging(out) as staging:
+        for name, text in zip(_OUTPUTS, texts, strict=True):
+            (staging / name).write_text(text, encoding="utf-8")
     print(f"TV {result.metrics['tv']:.4f} (floor {result.floors['tv']:.4f}). Wrote {out}")
+
+
+@contextmanager
+def _staging(out: Path) -> Iterator[Path]:
+    """A folder whose files move to `out` once all are whole. Without any, it leaves no trace."""
+    folder, culprit, made = Path(os.path.realpath(out)), out, []
+    try:
+        made = [path for path in (folder, *folder.parents) if not path.exists()]
+        if not made and not folder.is_dir():
+            raise ValueError(f"--out must be a folder, and {out} is a file")
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in _OUTPUTS:
+            culprit = out / name
+            with suppress(FileNotFoundError):
+                (folder / name).open("r+b").close()
+        culprit = out
+        with tempfile.TemporaryDirectory(dir=folder) as staging:
+            yield Path(staging)
+            for file in list(Path(staging).iterdir()):
+                file.replace(folder / file.name)
+    except OSError as error:
+        raise ValueError(f"--out: cannot write to {culprit}: {error.strerror}") from None
+    finally:
+        for path in made:
+            with suppress(OSError):  # only an empty folder goes
+                path.rmdir()
 
 
 def app_path() -> Path:

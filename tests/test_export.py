@@ -1,7 +1,10 @@
 import csv
+import errno
 import io
 import json
+import os
 import runpy
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -61,6 +64,51 @@ def test_bad_input_gets_one_line_and_no_output(tmp_path, capsys, content, cause)
     message = capsys.readouterr().err
     assert stop.value.code and cause in message and message.count("\n") == 1
     assert not (tmp_path / "out").exists()
+
+
+def refusal(folder, out, capsys):
+    """The message of a run into `out`, which must fail and leave `folder` as it was."""
+    saved = export.experiment_json(experiment(sampler={"n_samples": 50}))
+    (folder / "e.json").write_text(saved, encoding="utf-8")
+    before = set(folder.rglob("*"))
+    with pytest.raises(SystemExit) as stop:
+        cli.main(["run", str(folder / "e.json"), "--out", str(folder / out)])
+    message = capsys.readouterr().err
+    assert stop.value.code and message.count("\n") == 1
+    assert set(folder.rglob("*")) == before
+    return message
+
+
+@pytest.fixture
+def no_computing(monkeypatch):
+    monkeypatch.setattr("diffusion_core.run", lambda e: pytest.fail("it began to compute"))
+
+
+@pytest.mark.parametrize(
+    "out", ["e.json", "e.json/below", "e.json/far/below", "taken", "new/" + "n" * 300], ids=range(5)
+)
+def test_a_bad_out_is_named_before_computing(tmp_path, capsys, no_computing, out):
+    (tmp_path / "taken" / "report.html").mkdir(parents=True)
+    message = refusal(tmp_path, out, capsys)
+    assert "--out" in message and str(tmp_path / out) in message
+
+
+def test_an_unwritable_out_is_named_before_computing(tmp_path, capsys, no_computing, monkeypatch):
+    denied = PermissionError(errno.EACCES, "Permission denied", "a temporary name")
+    monkeypatch.setattr("tempfile.mkdtemp", Mock(side_effect=denied))  # modes do not bind root
+    assert refusal(tmp_path, "a/b", capsys).endswith(f"{tmp_path / 'a/b'}: Permission denied\n")
+
+
+def test_a_full_disk_leaves_nothing(tmp_path, capsys, monkeypatch):
+    write = cli.Path.write_text
+
+    def fill_up(path, text, **options):
+        if path.name == "report.html":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        write(path, text, **options)
+
+    monkeypatch.setattr(cli.Path, "write_text", fill_up)
+    assert "No space" in refusal(tmp_path, "a/b", capsys)
 
 
 @pytest.mark.parametrize(
