@@ -5,6 +5,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from diffusion_ui.launch import announce
+
 PAGES = {
     "ddpm": "DDPM",
     "forward": "Forward process",
@@ -46,4 +48,4 @@ def main() -> None:
     show_page(page.run, uses_data=page.url_path != "lessons")
 
 
-app = st.App(main)
+app = st.App(main, lifespan=announce)

@@ -117,12 +117,9 @@ def app_path() -> Path:
 
 def serve_options(args: argparse.Namespace) -> list[str]:
     options = [f"--server.port={args.port}"] if args.port else []
-    if args.no_browser:
-        options.append("--server.headless=true")
     if args.lan:
         from streamlit.net_util import get_internal_ip
 
-        # With an address to print, Streamlit does not ask an outside host for one.
         address = get_internal_ip() or socket.gethostname()
         options += ["--server.address=0.0.0.0", f"--browser.serverAddress={address}"]
     return options
@@ -141,6 +138,9 @@ def _serve(args: argparse.Namespace) -> None:
         os.environ["DENOISE_LAB_LESSONS"] = str(args.lessons.resolve())
     from streamlit.web.cli import main as streamlit
 
+    from diffusion_ui.launch import BROWSER_VARIABLE
+
+    os.environ[BROWSER_VARIABLE] = "0" if args.no_browser else "1"
     sys.argv = ["streamlit", "run", str(app_path()), *serve_options(args)]
     streamlit()
 

@@ -1,12 +1,19 @@
+import os
+import subprocess
+import sys
 import threading
+import time
 import tomllib
+from contextlib import contextmanager
 from queue import SimpleQueue
 from unittest.mock import Mock
+from urllib.request import urlopen
 
 import pytest
 from app_helpers import ROOT
 from helpers import experiment
 
+from benchmarks.harness import COMMAND, free_port
 from diffusion_core.presets import PRESETS
 from diffusion_ui import cli, limits, turns
 
@@ -15,7 +22,53 @@ def test_the_defaults_are_private():
     config = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())
     assert config["server"]["address"] == "localhost"
     assert config["browser"]["gatherUsageStats"] is False
+    assert config["server"]["headless"] and config["logger"]["hideWelcomeMessage"]  # no adverts
     assert cli.serve_options(cli._parser().parse_args([])) == []
+
+
+@contextmanager
+def started(command, folder):
+    """A server whose browser only notes the address in `folder`/opened: (URL, its first line)."""
+    browser = folder / "browser"
+    browser.write_text(
+        '#!/bin/sh\necho "$1" >> noted && cp noted copy && mv copy opened\n', encoding="utf-8"
+    )
+    browser.chmod(0o755)
+    port = free_port()
+    with subprocess.Popen(
+        [*command, str(port)],
+        cwd=folder,
+        env=os.environ | {"BROWSER": str(browser)},
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+    ) as process:
+        try:
+            yield f"http://localhost:{port}", process.stdout.readline()
+        finally:
+            process.kill()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the fake browser is a shell script")
+@pytest.mark.parametrize(
+    ("command", "opens"),
+    [
+        ([*COMMAND, "--port"], True),
+        ([*COMMAND, "--no-browser", "--port"], False),
+        ([sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), "--server.port"], False),
+    ],
+    ids=["default", "no-browser", "streamlit"],
+)
+def test_a_start_prints_the_address_and_opens_the_browser(tmp_path, command, opens):
+    opened = tmp_path / "opened"
+    with started(command, tmp_path) as (url, greeting):
+        assert greeting.startswith(f"Denoise Lab is at {url}.")
+        with urlopen(url, timeout=30) as page:  # at once, as a browser would
+            assert page.status == 200
+        deadline = time.monotonic() + (30 if opens else 0.5)
+        while not opened.exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+    assert opened.exists() == opens
+    assert not opens or opened.read_text(encoding="utf-8") == f"{url}\n"
 
 
 def test_the_lan_flag_listens_everywhere_and_names_the_address(monkeypatch):
