@@ -7,6 +7,7 @@ from diffusion_ui import readouts
 from diffusion_ui.bench import Bench
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures.reverse import sampling
+from diffusion_ui.notation import tex
 
 heading(
     "DDPM",
@@ -29,8 +30,8 @@ with st.container():
 level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
 law = conditional_distribution(to, level)
 st.latex(
-    rf"z_{{t-1}} = f_t[z_t] + \sigma_t\,\epsilon, \qquad f_{{{level.t:.0f}}}[z] = "
-    rf"{law.from_z:.4f}\,z + {law.from_x:.4f}\,\hat x(z), \qquad "
-    rf"\alpha_T = {e.levels[0].signal ** 2:.4f}"
+    rf"z_{{t-1}} = f_t[z_t] + \sigma_t\,\epsilon, \qquad f_{{{tex(level.t)}}}[z] = "
+    rf"{tex(law.from_z)}\,z + {tex(law.from_x)}\,\hat x(z), \qquad "
+    rf"\alpha_T = {tex(e.levels[0].signal ** 2)}"
 )
 readouts.mode_weights({"Samples": e})

@@ -10,6 +10,7 @@ from diffusion_ui.bench import Bench
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import forward
 from diffusion_ui.figures.common import view_box
+from diffusion_ui.notation import tex
 from diffusion_ui.widgets import view_control
 
 
@@ -52,21 +53,21 @@ if tab == "noise":
     chart(forward.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
     st.latex(
         rf"q(z_{{{t}}} \mid x) = \mathcal N(\sqrt{{\alpha_t}}\,x,\ 1 - \alpha_t) = "
-        rf"\mathcal N({level.signal:.3f}\,x,\ {level.noise**2:.3f})"
+        rf"\mathcal N({tex(level.signal)}\,x,\ {tex(level.noise**2)})"
     )
 elif tab == "back":
     chart(forward.step_back(e, t, point), "The true reverse step beside the model's Gaussian")
     st.latex(
         r"q(z_{t-1} \mid z_t) \propto q(z_t \mid z_{t-1})\,q(z_{t-1}) \quad \text{against} \quad "
         rf"Pr(z_{{t-1}} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2), "
-        rf"\qquad \beta_{{{t}}} = {beta:.4f}"
+        rf"\qquad \beta_{{{t}}} = {tex(beta)}"
     )
     st.caption("With large steps, a small t and zₜ between two modes, the true step splits in two.")
 else:
     chart(forward.schedule_curves(e, t), "β, α and the log signal-to-noise ratio over time")
     st.latex(
-        rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({keep:.4f}\,z_{{{t - 1}}},\ {beta:.4f}), "
+        rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({tex(keep)}\,z_{{{t - 1}}},\ {tex(beta)}), "
         rf"\qquad \alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) "
-        rf"= {level.signal**2:.4f}"
+        rf"= {tex(level.signal**2)}"
     )
 readouts.start_warning(e)

@@ -8,6 +8,7 @@ from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import score
 from diffusion_ui.figures.common import outputs
 from diffusion_ui.figures.reverse import sampling
+from diffusion_ui.notation import tex
 from diffusion_ui.widgets import view_control
 
 heading(
@@ -43,15 +44,15 @@ elif tab == "loss":
     _, own, floor = score.level_losses(e)
     st.latex(
         r"\text{loss} = E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma "
-        rf"\rVert^2 = {own.mean():.3f}, \qquad \text{{floor }} {floor.mean():.3f}"
+        rf"\rVert^2 = {tex(own.mean())}, \qquad \text{{floor }} {tex(floor.mean())}"
     )
 else:
     chart(score.step_sizes(e), "The step size at each level, under its stability limit")
-    st.caption(f"The narrowest mode has the width c = {e.dataset.finest:.3g}.")
+    st.caption(f"The narrowest mode has the width $c = {tex(e.dataset.finest, 3)}$.")
 if tab in ("score", "loss"):
     readouts.exact_model_hint(e)
 if tab in ("annealing", "steps"):
     st.latex(
         r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon, \qquad "
-        rf"h = {e.sampler.step:.3g}\,\sigma^2, \qquad h_L = {score.langevin_steps(e)[1][-1]:.3g}"
+        rf"h = {tex(e.sampler.step, 3)}\,\sigma^2, \qquad h_L = {tex(score.langevin_steps(e)[1][-1], 3)}"
     )

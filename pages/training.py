@@ -10,6 +10,7 @@ from diffusion_ui import readouts
 from diffusion_ui.bench import Bench
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import training
+from diffusion_ui.notation import tex
 from diffusion_ui.widgets import view_control
 
 heading(
@@ -40,13 +41,13 @@ else:
     chart(training.loss_terms(e), "The loss at each step over its floor, and the ELBO by term")
     elbo = negative_elbo(e)
     st.latex(
-        rf"-\text{{ELBO}} = \underbrace{{{elbo.reconstruction:.3f}}}_\text{{reconstruction}} + "
-        rf"\underbrace{{{elbo.steps:.3f}}}_\text{{steps}} + "
-        rf"\underbrace{{{elbo.prior:.3f}}}_\text{{prior}}"
-        rf" = {elbo.total:.3f} \ \ge\ \underbrace{{{entropy(e.dataset):.3f}}}_\text{{entropy}}"
+        rf"-\text{{ELBO}} = \underbrace{{{tex(elbo.reconstruction)}}}_\text{{reconstruction}} + "
+        rf"\underbrace{{{tex(elbo.steps)}}}_\text{{steps}} + "
+        rf"\underbrace{{{tex(elbo.prior)}}}_\text{{prior}}"
+        rf" = {tex(elbo.total)} \ \ge\ \underbrace{{{tex(entropy(e.dataset))}}}_\text{{entropy}}"
     )
     st.markdown(
-        f"Of the prior term's {elbo.prior:.3f} nats, only the prior KL, {prior_kl(e):.3f}, "
+        f"Of the prior term's ${tex(elbo.prior)}$ nats, only the prior KL, ${tex(prior_kl(e))}$, "
         "harms the samples. The rest is the information about x that $z_T$ still holds."
     )
 readouts.exact_model_hint(e)

@@ -1,0 +1,56 @@
+"""The equations on the pages, and the numbers in them."""
+
+import pytest
+from app_helpers import open_page
+from hypothesis import given
+from hypothesis import strategies as st
+
+from diffusion_ui.notation import tex
+
+
+def equations(page, query):
+    at = open_page(page, query)
+    assert not at.exception and not at.error
+    return " ".join(equation.value for equation in at.latex)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        (0.99995, "0.99995"),
+        (1.00002, "1.00002"),
+        (1 - 3e-10, r"(1 - 3 \times 10^{-10})"),
+        (1 - 1e-16, "1"),
+        (4.0358e-5, r"4.036 \times 10^{-5}"),
+        (-0.123456, "-0.1235"),
+        (-0.0, "0"),
+        (12345.6, "12346"),
+        (2.5e8, r"2.5 \times 10^{8}"),
+    ],
+)
+def test_notation(value, shown):
+    assert tex(value) == shown
+
+
+@given(st.floats(-13, -0.01), st.sampled_from([-1, 1]))
+def test_a_number_keeps_its_distance_from_zero_and_from_one(power, sign):
+    def read(shown):
+        plain = shown.replace(r" \times 10^{", "e").strip("()}")
+        return sum(map(float, plain.replace("- ", "-").replace("+ ", "+").split()))
+
+    small = sign * 10**power
+    assert read(tex(small)) == pytest.approx(small, rel=5e-4, abs=0)
+    assert read(tex(1 + small)) - 1 == pytest.approx(small, rel=0.06, abs=0)
+
+
+LINEAR = {
+    "diffusion.model.kind": "exact",
+    "diffusion.schedule.kind": "linear",
+    "diffusion.schedule.T": "1000",
+    "diffusion.schedule.beta_start": "0.0001",
+    "diffusion.schedule.beta_end": "0.02",
+}
+
+
+def test_the_first_kernel_of_a_long_schedule_is_not_the_identity():
+    assert r"N(0.99995\,x,\ 0.0001)" in equations("forward", LINEAR | {"view.t": "1"})
