@@ -32,6 +32,6 @@ law = conditional_distribution(to, level)
 st.latex(
     rf"z_{{t-1}} = f_t[z_t] + \sigma_t\,\epsilon, \qquad f_{{{tex(level.t)}}}[z] = "
     rf"{tex(law.from_z)}\,z + {tex(law.from_x)}\,\hat x(z), \qquad "
-    rf"\alpha_T = {tex(e.levels[0].signal ** 2)}"
+    rf"\alpha_T = {tex(e.noise_schedule.levels[-1].signal ** 2)}"
 )
 readouts.mode_weights({"Samples": e})

@@ -48,7 +48,7 @@ else:
     )
     st.markdown(
         f"Of the prior term's ${tex(elbo.prior)}$ nats, only the prior KL, ${tex(prior_kl(e))}$, "
-        "harms the samples. The rest is the information about x that $z_T$ still holds."
+        "harms the samples. The rest is the information about x that the start still holds."
     )
 readouts.exact_model_hint(e)
 if e.model.kind == "network":

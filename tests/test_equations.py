@@ -1,10 +1,14 @@
 """The equations on the pages, and the numbers in them."""
 
+import math
+
 import pytest
 from app_helpers import open_page
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diffusion_ui import links
+from diffusion_ui.lessons.vocabulary import FACTS, Where
 from diffusion_ui.notation import tex
 
 
@@ -54,3 +58,12 @@ LINEAR = {
 
 def test_the_first_kernel_of_a_long_schedule_is_not_the_identity():
     assert r"N(0.99995\,x,\ 0.0001)" in equations("forward", LINEAR | {"view.t": "1"})
+
+
+def test_alpha_T_is_the_schedules_wherever_sampling_starts():
+    query = LINEAR | {"diffusion.sampler.placement": "karras", "diffusion.sampler.steps": "20"}
+    alpha = math.prod(1 - (0.0001 + 0.0199 * t / 999) for t in range(1000))
+    e, _ = links.build(links.from_query(query)[0], "diffusion")
+    assert e.levels[0].signal ** 2 > 2 * alpha
+    assert FACTS["alpha_end"](e, Where()) == pytest.approx(alpha)
+    assert rf"\alpha_T = {tex(alpha)}" in equations("ddpm", query)

@@ -87,7 +87,7 @@ FACTS: dict[str, Callable[[Experiment, Where], float | None]] = {
     "tv_floor": lambda e, _: run(e).floors["tv"],
     "last_mode_share": lambda e, _: float(run(e).mode_masses[0][-1]),
     "narrowest_width": _narrowest_width,
-    "alpha_end": lambda e, _: e.levels[0].signal ** 2,
+    "alpha_end": lambda e, _: e.noise_schedule.levels[-1].signal ** 2,
     "prior_term": lambda e, _: negative_elbo(e).prior,
     "step_misfit": _step_misfit,
     "step_peaks": _step_peaks,
