@@ -43,8 +43,9 @@ elif tab == "loss":
     chart(score.loss_by_level(e), "The score matching loss at each level, over its floor")
     _, own, floor = score.level_losses(e)
     st.latex(
-        r"\text{loss} = E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma "
-        rf"\rVert^2 = {tex(own.mean())}, \qquad \text{{floor }} {tex(floor.mean())}"
+        r"\text{score matching loss} = "
+        r"E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma \rVert^2 = "
+        rf"{tex(own.mean())}, \qquad \text{{floor }} {tex(floor.mean())}"
     )
 else:
     chart(score.step_sizes(e), "The step size at each level, under its stability limit")

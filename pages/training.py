@@ -6,7 +6,7 @@ from diffusion_core.elbo import entropy, negative_elbo, prior_kl
 from diffusion_core.errors import SettingError
 from diffusion_core.metrics import Metrics
 from diffusion_core.models import trained_network
-from diffusion_ui import readouts
+from diffusion_ui import losses, readouts
 from diffusion_ui.bench import Bench
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import training
@@ -30,15 +30,12 @@ e = bench.ready()
 
 if tab == "step":
     chart(training.learned_step(e, t), "The learned step and the exact one, over training pairs")
-    st.latex(
-        r"f_t[z] = m_t\big(z, \hat x(z)\big), \qquad \text{loss} = -\log \mathcal N(x;\ f_1[z_1], "
-        r"\sigma_1^2) + \sum_{t=2}^{T} \frac{\lVert m_t(z_t, x) - f_t[z_t] \rVert^2}{2 \sigma_t^2}"
-    )
+    st.latex(r"f_t[z] = m_t\big(z, \hat x(z)\big)")
     st.caption("mₜ(zₜ, x) is the mean of the step back if x were known; x̂ is the model's guess.")
 else:
     if reason := Metrics(e).why_unavailable("neg_elbo"):
         raise SettingError("sampler.sigma_t", f"must be above 0 here. {reason}")
-    chart(training.loss_terms(e), "The loss at each step over its floor, and the ELBO by term")
+    chart(training.loss_terms(e), "The ELBO by step, over its floor, and by term")
     elbo = negative_elbo(e)
     st.latex(
         rf"-\text{{ELBO}} = \underbrace{{{tex(elbo.reconstruction)}}}_\text{{reconstruction}} + "
@@ -48,8 +45,11 @@ else:
     )
     st.markdown(
         f"Of the prior term's ${tex(elbo.prior)}$ nats, only the prior KL, ${tex(prior_kl(e))}$, "
-        "harms the samples. The rest is the information about x that the start still holds."
+        "harms the samples. The rest is the information about x that the start still holds. "
+        "The ELBO judges the model, which is fitted to the simpler loss below."
     )
+st.latex(losses.training_loss(e.model))
+st.caption(losses.METHODS[e.model.kind])
 readouts.exact_model_hint(e)
 if e.model.kind == "network":
     chart(training.loss_curve(e, trained_network(e).losses), "The training loss over its floor")

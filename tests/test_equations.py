@@ -7,7 +7,9 @@ from app_helpers import open_page
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diffusion_ui import links
+from diffusion_core.models import MODELS
+from diffusion_core.settings import ModelSettings
+from diffusion_ui import links, losses
 from diffusion_ui.lessons.vocabulary import FACTS, Where
 from diffusion_ui.notation import tex
 
@@ -67,3 +69,27 @@ def test_alpha_T_is_the_schedules_wherever_sampling_starts():
     assert e.levels[0].signal ** 2 > 2 * alpha
     assert FACTS["alpha_end"](e, Where()) == pytest.approx(alpha)
     assert rf"\alpha_T = {tex(alpha)}" in equations("ddpm", query)
+
+
+@pytest.mark.parametrize(
+    ("model", "loss"),
+    [
+        ({"kind": "exact"}, r"\text{loss} = E\,\lVert x - \hat x "),
+        ({"kind": "table", "target": "previous"}, r"loss} = E\,\lVert z_{t-1} - f_t[z_t] "),
+        ({"kind": "network", "iterations": "20"}, r"loss} = E\,\lVert v - \hat v "),
+    ],
+    ids=["exact", "table", "network"],
+)
+def test_the_training_page_shows_the_models_own_loss(model, loss):
+    shown = equations("training", {f"diffusion.model.{key}": model[key] for key in model})
+    assert loss in shown and shown.count("loss") == 1
+
+
+def test_every_model_and_target_has_its_own_loss():
+    assert losses.METHODS.keys() == MODELS.keys()
+    for name, kind in MODELS.items():
+        shown = {losses.training_loss(ModelSettings(name, target=t)) for t in kind.targets}
+        assert len(shown) == len(kind.targets)
+    for weighting, weight in (("sigma2", r"\sigma^2"), ("none", "")):
+        model = ModelSettings("network", target="score", weighting=weighting)
+        assert rf"E\,{weight}\lVert" in losses.training_loss(model)

@@ -1,0 +1,35 @@
+"""The loss that each model really minimises, written out."""
+
+from diffusion_core.models import MODELS
+from diffusion_core.settings import ModelSettings
+
+# For each target: the error that is squared, and what its symbols mean.
+_ERRORS = {
+    "x": (r"x - \hat x", ""),
+    "noise": (r"\epsilon - \hat\epsilon", ""),
+    "previous": (r"z_{t-1} - f_t[z_t]", ""),
+    "v": (r"v - \hat v", r"v = \sqrt{\alpha_t}\,\epsilon - \sqrt{1 - \alpha_t}\,x"),
+    "score": (r"\hat s + \epsilon / \sigma", r"\sigma^2 = (1 - \alpha_t) / \alpha_t"),
+    "velocity": (r"u - \hat u", r"u = \epsilon - x"),
+}
+
+METHODS = {
+    "exact": "Nothing is trained: the exact model is this loss's minimum under the true density.",
+    "ideal": "Nothing is trained: the ideal model is this loss's minimum on the training points.",
+    "table": "The table minimises this loss at each t, by a mean in each bin of zₜ. Where zₜ is "
+    "almost pure noise, its target is always x.",
+    "network": "The network minimises this loss for each coordinate of the standardised data, "
+    "over its own range of noise levels, whatever the schedule.",
+}
+
+
+def training_loss(model: ModelSettings) -> str:
+    """As LaTeX. A model without targets is the posterior mean, which minimises the error in x."""
+    trained = bool(MODELS[model.kind].targets)
+    target = model.target if trained else "x"
+    error, symbols = _ERRORS[target]
+    weight = r"\sigma^2" if (target, model.weighting) == ("score", "sigma2") else ""
+    loss = (
+        rf"\text{{{'training loss' if trained else 'loss'}}} = E\,{weight}\lVert {error} \rVert^2"
+    )
+    return rf"{loss}, \qquad {symbols}" if symbols else loss
