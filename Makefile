@@ -7,7 +7,7 @@ run: .venv/.run
 	$(BIN)/denoise-lab $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -q -rs -n 2 --dist loadgroup $(ARGS)
+	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -q -rs -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -22,8 +22,8 @@ POINTS = {"points": np.random.default_rng(0).normal(size=(60, 2)) * [1e6, 1e-6],
 def test_script_and_command_line_give_identical_samples(tmp_path, data):
     e = experiment(data, model={"kind": "network", "iterations": 40}, sampler={"n_samples": 500})
     expected = run(e).samples
-    (tmp_path / "script.py").write_text(export.script(e))
-    (tmp_path / "e.json").write_text(export.experiment_json(e))
+    (tmp_path / "script.py").write_text(export.script(e), encoding="utf-8")
+    (tmp_path / "e.json").write_text(export.experiment_json(e), encoding="utf-8")
     clear_caches()
     assert np.array_equal(runpy.run_path(tmp_path / "script.py")["samples"], expected)
     clear_caches()
@@ -34,8 +34,11 @@ def test_script_and_command_line_give_identical_samples(tmp_path, data):
         "report.html",
     }
     assert np.array_equal(read_points(tmp_path / "out" / "samples.csv"), expected)
-    assert json.loads((tmp_path / "out" / "metrics.json").read_text())["tv"] == run(e).metrics["tv"]
-    assert "<b>x</b>" not in (tmp_path / "out" / "report.html").read_text()
+    assert (
+        json.loads((tmp_path / "out" / "metrics.json").read_text(encoding="utf-8"))["tv"]
+        == run(e).metrics["tv"]
+    )
+    assert "<b>x</b>" not in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
 def test_column_names_stay_text_in_csv():
@@ -118,7 +121,7 @@ def test_saved_links_open_whole(path):
     from urllib.parse import parse_qsl
 
     saved = export.read_experiment(path.with_suffix(".json").read_bytes())
-    values, notes = links.from_query(dict(parse_qsl(path.read_text().strip())))
+    values, notes = links.from_query(dict(parse_qsl(path.read_text(encoding="utf-8").strip())))
     assert not notes
     assert links.build(values, saved.process) == (saved, [])
 

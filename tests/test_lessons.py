@@ -39,9 +39,11 @@ def test_predict_reveal_and_open(name):
 
 
 def test_a_teacher_adds_a_lesson_as_the_doc_says(tmp_path, monkeypatch):
-    example = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "teaching.md").read_text(), re.S)[1]
-    (tmp_path / "mine.toml").write_text(example)
-    (tmp_path / "faulty.toml").write_text(example.replace(".tv", ".tvv"))
+    example = re.search(
+        r"```toml\n(.*?)```", (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8"), re.S
+    )[1]
+    (tmp_path / "mine.toml").write_text(example, encoding="utf-8")
+    (tmp_path / "faulty.toml").write_text(example.replace(".tv", ".tvv"), encoding="utf-8")
     monkeypatch.setenv("DENOISE_LAB_LESSONS", str(tmp_path))
     at = open_page("lessons", {"view.lesson": "mine", "view.revealed": "true"})
     assert "faulty.toml" in text(at) and "'tvv' is not one of" in text(at)

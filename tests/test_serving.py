@@ -19,7 +19,7 @@ from diffusion_ui import cli, limits, turns
 
 
 def test_the_defaults_are_private():
-    config = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())
+    config = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
     assert config["server"]["address"] == "localhost"
     assert config["browser"]["gatherUsageStats"] is False
     assert config["server"]["headless"] and config["logger"]["hideWelcomeMessage"]  # no adverts
