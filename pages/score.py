@@ -55,5 +55,6 @@ if tab in ("score", "loss"):
 if tab in ("annealing", "steps"):
     st.latex(
         r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon, \qquad "
-        rf"h = {tex(e.sampler.step, 3)}\,\sigma^2, \qquad h_L = {tex(score.langevin_steps(e)[1][-1], 3)}"
+        rf"h = {tex(e.sampler.step, 3)}\,\sigma^2, \qquad "
+        rf"h_L = {tex(score.langevin_steps(e)[1][-1], 3)}"
     )

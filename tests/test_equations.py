@@ -63,7 +63,7 @@ def test_the_first_kernel_of_a_long_schedule_is_not_the_identity():
 
 
 def test_alpha_T_is_the_schedules_wherever_sampling_starts():
-    query = LINEAR | {"diffusion.sampler.placement": "karras", "diffusion.sampler.steps": "20"}
+    query = LINEAR | {"diffusion.ddpm.placement": "karras", "diffusion.ddpm.steps": "20"}
     alpha = math.prod(1 - (0.0001 + 0.0199 * t / 999) for t in range(1000))
     e, _ = links.build(links.from_query(query)[0], "diffusion")
     assert e.levels[0].signal ** 2 > 2 * alpha
