@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,12 +16,14 @@ from diffusion_core.errors import SettingError
 from diffusion_core.estimate import estimate_density
 from diffusion_core.mixture import Mixture
 from diffusion_core.noise import Stream, generator
+from diffusion_core.points import Points
 from diffusion_core.presets import PRESETS
 from diffusion_core.settings import DataSettings, Kind
+from diffusion_core.units import Units, fitting_scales, lie_on_a_line
 
 _OWN_KINDS = {
     "mixture": Kind("Your mixture", ("weights", "means", "stds", "n_train")),
-    "points": Kind("Your points", ("points", "columns", "n_train")),
+    "points": Kind("Your points", ("points", "columns", "scales", "decorrelate", "n_train")),
 }
 DATA_KINDS: Mapping[str, Kind] = ChainMap[str, Any](_OWN_KINDS, PRESETS)
 
@@ -38,10 +40,20 @@ class Dataset:
     key: str
     truth: Mixture  # for points, an estimate
     edges: tuple[Array, ...]  # histogram bins along each axis
-    centre: Array
-    scale: Array
+    units: Units
     pool: Array | None = None  # points that may be trained on
     held_out: Array | None = None  # points that never are
+    moved: int = 0  # how many points were so far out that they were moved in
+    outside: int = 0  # how many lie outside the histogram's range
+
+    @property
+    def centre(self) -> Array:
+        return self.units.centre
+
+    @property
+    def scale(self) -> Array:
+        """One working unit along each axis; for a log-like column, on that scale."""
+        return self.units.scale
 
     @property
     def dim(self) -> int:
@@ -67,16 +79,50 @@ class Dataset:
         return float(self.truth.stds.min())
 
     def to_units(self, z: Array) -> Array:
-        return self.centre + self.scale * z
+        return self.units.to_units(z)
+
+    def from_units(self, x: Array) -> Array:
+        return self.units.from_units(x)
+
+    def notes(self, columns: Sequence[str]) -> list[str]:
+        """What the user should know about how their points are treated."""
+        notes = []
+        if logged := [name for name, log in zip(columns, self.units.logs, strict=True) if log]:
+            notes.append(f"The model and W1 work on a log-like scale for {' and '.join(logged)}.")
+        if self.units.slope:
+            along, across = self.units.axis_names(columns)
+            notes.append(f"The model, errors and charts work on {along} and {across}.")
+        if self.outside:
+            notes.append(f"Points outside the chart of the data: {self.outside:,}.")
+        if self.moved:
+            notes.append(f"Outliers moved in to {_FARTHEST:,} standard units: {self.moved:,}.")
+        return notes
 
 
 def data_defaults(given: Mapping[str, Any]) -> Mapping[str, Any]:
     """The data settings that follow from those given."""
-    return {}
+    points = given.get("points")
+    if points is None:
+        return {}
+    scales = given.get("scales") or _fitting_scales(points)
+    if len(scales) > points.values.shape[1]:
+        raise SettingError("data.scales", "must have one entry, as the points have one column")
+    return {"scales": scales, "decorrelate": _are_collinear(points, scales)}
+
+
+@cached
+def _fitting_scales(points: Points) -> tuple[str, ...]:
+    return fitting_scales(_shuffled(points.values)[:_MAX_HELD_OUT])
+
+
+@cached
+def _are_collinear(points: Points, scales: tuple[str, ...]) -> bool:
+    return lie_on_a_line(_shuffled(points.values)[:_MAX_HELD_OUT], scales)
 
 
 def load_dataset(data: DataSettings) -> Dataset:
-    return _load(replace(data, n_train=0, columns=()))
+    scales = data.scales[:1] if len(set(data.scales)) == 1 else data.scales  # one stands for all
+    return _load(replace(data, n_train=0, columns=(), scales=scales))
 
 
 @cached
@@ -92,14 +138,14 @@ def _load(data: DataSettings) -> Dataset:
     if data.kind == "points":
         if data.points is None:
             raise SettingError("data.points", "is missing, and data of the kind points needs it")
-        return _from_points(key, data.points.values)
+        return _from_points(key, data.points.values, data.scales, data.decorrelate)
     preset = PRESETS.get(data.kind)
     truth = preset.mixture if preset else _custom_mixture(data)
     box = truth.box(4.5)
     if preset and preset.span:
         box = np.array(preset.span)[:, None]
     edges = tuple(np.linspace(low, high, _BINS[truth.dim] + 1) for low, high in box.T)
-    return Dataset(key, truth, edges, np.zeros(truth.dim), np.ones(truth.dim))
+    return Dataset(key, truth, edges, Units.identity(truth.dim))
 
 
 def _custom_mixture(data: DataSettings) -> Mixture:
@@ -115,30 +161,32 @@ def _custom_mixture(data: DataSettings) -> Mixture:
     return Mixture.of(data.weights, data.means, data.stds, modes)
 
 
-def _from_points(key: str, values: Array) -> Dataset:
+def _from_points(key: str, values: Array, scales: tuple[str, ...], decorrelate: bool) -> Dataset:
+    dim = values.shape[1]
     # The split is the same for every seed, so held-out points never reach any model.
-    shuffled = values[generator(Stream.DATA).permutation(len(values))]
-    centre, scale = _standard_units(shuffled[:_MAX_HELD_OUT], np.ptp(values, axis=0))
-    standard = ((shuffled - centre) / scale).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+    shuffled = _shuffled(values)
+    units = Units.fit(shuffled, _MAX_HELD_OUT, scales, decorrelate)
+    z = units.from_units(shuffled)
     kept = int(np.clip(len(values) // 5, 1, _MAX_HELD_OUT))
-    bins = int(np.clip(2 * kept ** (1 / (1 + values.shape[1])), 6, _BINS[values.shape[1]]))
-    edges = tuple(
-        (_point_edges(column, bins) - shift) / unit
-        for column, shift, unit in zip(shuffled[:_MAX_HELD_OUT].T, centre, scale, strict=True)
-    )
+    bins = int(np.clip(2 * kept ** (1 / (1 + dim)), 6, _BINS[dim]))
+
+    def axis_edges(axis: int) -> Array:
+        if units.logs[axis] or (axis and units.slope):  # rounding errors must not set the range
+            return _point_edges(z[:_MAX_HELD_OUT, axis].round(4), bins)
+        own = _point_edges(shuffled[:_MAX_HELD_OUT, axis], bins)
+        return (own - units.centre[axis]) / units.scale[axis]
+
+    edges = tuple(map(axis_edges, range(dim)))
+    moved = int((abs(z) > _FARTHEST).any(1).sum())
+    outside = int(((z < [e[0] for e in edges]) | (z > [e[-1] for e in edges])).any(1).sum())
+    standard = z.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
     with single_threaded():
         truth = estimate_density(standard[kept:])
-    return Dataset(key, truth, edges, centre, scale, standard[kept:], standard[:kept])
+    return Dataset(key, truth, edges, units, standard[kept:], standard[:kept], moved, outside)
 
 
-def _standard_units(values: Array, extent: Array) -> tuple[Array, Array]:
-    """Mean and std, unless heavy tails would then squeeze the bulk below the last noise level."""
-    low, lower, upper, high = np.quantile(
-        values, [0.002, 0.25, 0.75, 0.998], axis=0, method="nearest"
-    )
-    bulk = np.maximum(upper - lower, (high - low) / 20)  # a small, far mode stays within reach
-    scale = np.minimum(values.std(0), np.where(bulk > 0, bulk, np.inf))
-    return np.clip(values.mean(0), lower, upper), np.where(scale > 0, scale, extent)
+def _shuffled(values: Array) -> Array:
+    return values[generator(Stream.DATA).permutation(len(values))]
 
 
 def _point_edges(column: Array, bins: int) -> Array:

@@ -25,7 +25,14 @@ def entropy(dataset: Dataset) -> float:
     """In nats, for the data in its own units."""
     nodes = quadrature(dataset.truth, 16_384)
     x, _, _ = nodes.at(CLEAN)
-    return float(np.log(dataset.scale).sum() - nodes.weights @ dataset.truth.log_density(x))
+    return float(_log_jacobian(dataset) - nodes.weights @ dataset.truth.log_density(x))
+
+
+@cached
+def _log_jacobian(dataset: Dataset) -> float:
+    """E ln |det dx/dz|, which turns nats in working units into nats in the data's own."""
+    nodes = quadrature(dataset.truth, 16_384)
+    return float(nodes.weights @ dataset.units.log_jacobian(nodes.at(CLEAN)[0]))
 
 
 def prior_kl(e: Experiment) -> float:
@@ -87,7 +94,7 @@ def _negative_elbo(e: Experiment) -> Elbo:
             if previous is CLEAN:
                 beta = forward_step(previous, level)[1]
                 variance = np.where(variance > 1e-6 * beta, variance, beta)
-                rest = np.log(2 * math.pi * variance) / 2 + np.log(e.dataset.scale).mean()
+                rest = np.log(2 * math.pi * variance) / 2 + _log_jacobian(e.dataset) / dim
             else:
                 rest = (law.variance / variance - 1 - np.log(law.variance / variance)) / 2
             squared_error = ((x - denoiser(z, level)) ** 2).sum(1) + spread

@@ -6,7 +6,7 @@ from diffusion_core.arrays import Array
 from diffusion_core.mixture import Mixture
 
 _MAX_POINTS = 20_000
-_MIN_STD = 0.02  # in standard units; repeated values would otherwise give infinite spikes
+MIN_STD = 0.02  # in standard units; repeated values would otherwise give infinite spikes
 _ROUNDS = 20
 
 
@@ -16,14 +16,14 @@ def estimate_density(points: Array) -> Mixture:
     count, dim = x.shape
     cells, regions = _split(x, round(min(1 + dim * count**0.5 / 3, 24 if dim == 1 else 128)))
     # Each variance is pulled towards this by one imagined point, which keeps small sets smooth.
-    prior = np.maximum(0.25 * count ** (-0.4 / dim), _MIN_STD) ** 2
+    prior = np.maximum(0.25 * count ** (-0.4 / dim), MIN_STD) ** 2
     moments = np.column_stack([np.ones(count), x, x**2])
     sums = np.array([moments[rows].sum(0) for rows in cells])
     for _ in range(_ROUNDS):
         mass = sums[:, :1] + 1e-9
         means = sums[:, 1 : 1 + dim] / mass
         variances = (sums[:, 1 + dim :] - mass * means**2 + prior) / (mass + 1)
-        mixture = Mixture.of(mass[:, 0], means, np.maximum(variances, _MIN_STD**2) ** 0.5, regions)
+        mixture = Mixture.of(mass[:, 0], means, np.maximum(variances, MIN_STD**2) ** 0.5, regions)
         blocks = mixture.responsibilities(x.astype(np.float32))
         sums = np.sum([shares @ moments[rows] for rows, shares in blocks], axis=0)
     return mixture

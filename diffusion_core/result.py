@@ -27,6 +27,11 @@ class Result:
         return self.experiment.dataset.to_units(self._particles.paths)
 
     @property
+    def notes(self) -> list[str]:
+        """How the points were treated: their scales, and outliers moved in or off the chart."""
+        return self.experiment.dataset.notes(self.experiment.columns)
+
+    @property
     def metrics(self) -> Metrics:
         return Metrics(self.experiment)
 
