@@ -13,7 +13,7 @@ from diffusion_core.models import make_model, needs_training, trained_network, t
 from diffusion_core.models.table import Table
 from diffusion_core.progress import Progress, also_watching
 from diffusion_core.settings import MAX_SEED
-from diffusion_ui.display import draw
+from diffusion_ui.display import draw, literal
 from diffusion_ui.figures.training import loss_curve
 from diffusion_ui.visitor import toolbar, visitor
 from diffusion_ui.working import every, stoppable
@@ -92,7 +92,8 @@ def _estimate_note(e: Experiment) -> str:
     held_out = e.dataset.held_out
     if held_out is None:
         return ""
+    notes = "".join(f" {literal(note)}" for note in e.dataset.notes(e.columns))
     return (
         f" The truth of your points is unknown: errors are against {len(held_out):,} held-out "
-        "points, and densities, KL and ELBO use an estimate (a fitted mixture)."
+        f"points, and densities, KL and ELBO use an estimate (a fitted mixture).{notes}"
     )

@@ -1,6 +1,7 @@
 """What many figures share: axes in the data's units, and the picture of samples over the truth."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,8 +68,24 @@ def curve(mixture: Mixture, edges: Array) -> Array:
 
 
 def data_axis(e: Experiment, box: Array, axis: int = 0, title: str | None = None) -> Axis:
-    name = e.columns[axis] if title is None else title
-    return Axis(name, box[:, axis], float(e.dataset.centre[axis]), float(e.dataset.scale[axis]))
+    units = e.dataset.units
+    name = units.axis_names(e.columns)[axis] if title is None else title
+    shift, scale, log = float(units.centre[axis]), float(units.scale[axis]), units.axis_log(axis)
+    return Axis(on_scale(e, name, axis), box[:, axis], shift, scale, log_like=log)
+
+
+def on_scale(e: Experiment, name: str, axis: int = 0) -> str:
+    """The title of a quantity that is measured along, or per unit of, a working axis."""
+    return f"{name} (log-like)" if e.dataset.units.axis_log(axis) else name
+
+
+def axis_value(e: Experiment, axis: int, z: float) -> str:
+    """A working coordinate as it reads on its axis, with enough digits to tell it from the next."""
+    units = e.dataset.units
+    log, scale = units.axis_log(axis), units.scale[axis]
+    value = units.centre[axis] + scale * z
+    digits = 3 + int(np.log10((1 if log else abs(units.centre[axis])) / scale + 1))
+    return f"{log.back(value) if log else value:.{digits}g}"
 
 
 def latent_name(e: Experiment) -> str:
@@ -77,7 +94,7 @@ def latent_name(e: Experiment) -> str:
 
 def density_axis(e: Experiment, peak: float, titled: bool = True) -> Axis:
     scale = 1 / float(e.dataset.scale[0])
-    return Axis("density" * titled, (0, 1.6 * peak), scale=scale, ticks=titled)
+    return Axis(on_scale(e, "density") * titled, (0, 1.6 * peak), scale=scale, ticks=titled)
 
 
 def plane(
@@ -86,7 +103,7 @@ def plane(
     """A 2D panel. Among four or more, only the first labels its vertical axis."""
     up = data_axis(e, box, 1)
     if cell[0] and cell[1] > 3:
-        up = Axis("", up.span, up.shift, up.scale, ticks=False)
+        up = replace(up, title="", ticks=False)
     return chart.panel(title, data_axis(e, box, 0), up, cell, row, square=not e.dataset.estimated)
 
 

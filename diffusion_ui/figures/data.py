@@ -4,11 +4,13 @@ import numpy as np
 
 from diffusion_core.arrays import Array
 from diffusion_core.cache import cached
+from diffusion_core.dataset import training_set
 from diffusion_core.distances import histogram
 from diffusion_core.experiment import Experiment
 from diffusion_core.presets import PRESETS
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.style import GUIDE, TRUTH, Figure, fade
 
 
@@ -18,7 +20,11 @@ def data_picture(e: Experiment) -> Figure:
     chart = Chart(400)
     title = "Your points" if dataset.estimated else "Density"
     if dataset.dim == 2:
-        panel = common.plane(chart, e, title, box, (0, 1))
+        if dataset.units.slope:
+            _draw_as_given(chart, e)
+            panel = common.plane(chart, e, "Decorrelated", box, (1, 2))
+        else:
+            panel = common.plane(chart, e, title, box, (0, 1))
         common.shade_mixture(panel, dataset.truth, box, cells=160)
         if dataset.pool is not None:
             x, y = dataset.pool[: common.MAX_DOTS].T
@@ -36,6 +42,22 @@ def data_picture(e: Experiment) -> Figure:
         panel.area(common.centres(bins), heights, GUIDE, "Training points", stepped=True)
         panel.line(common.centres(edges), density, TRUTH, common.truth_name(e))
     return chart.figure()
+
+
+def _draw_as_given(chart: Chart, e: Experiment) -> None:
+    """Decorrelated points in their own two columns."""
+    units = e.dataset.units
+    z = training_set(e.dataset, common.MAX_DOTS, e.seed)
+    low, high = e.dataset.box
+    v = units.on_scales(z[((low <= z) & (z <= high)).all(1)])
+    axes = []
+    for column, name, log in zip(v.T, e.columns, units.logs, strict=True):
+        half = 0.55 * np.ptp(column) or 1
+        middle = (column.min() + column.max()) / 2
+        axes.append(Axis(name + " (log-like)" * bool(log), (-1, 1), middle, half, log_like=log))
+    x, y = ((column - axis.shift) / axis.scale for column, axis in zip(v.T, axes, strict=True))
+    panel = chart.panel("Your points", axes[0], axes[1], (0, 2))
+    panel.dots(x, y, fade(GUIDE, 0.8), "Training points")
 
 
 @cached

@@ -14,7 +14,9 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from diffusion_core.arrays import Array
+from diffusion_core.units import LogScale
 from diffusion_ui.figures.style import GUIDE, Trace, fade
+from diffusion_ui.figures.ticks import log_ticks
 
 
 def heatmap_image(values: Array, peak: float, colour: str, top: float) -> str:
@@ -48,6 +50,7 @@ class Axis:
     log: bool = False
     ticks: bool = True
     named: bool = False  # it holds names, not numbers
+    log_like: LogScale | None = None  # shown values are on this scale, and ticks lead back from it
 
     def shown(self, values: ArrayLike) -> Array:
         return self.shift + self.scale * np.asarray(values, float)
@@ -77,6 +80,8 @@ class Axis:
         if self.span is not None:
             ends = self.shown(self.span)
             layout["range"] = (np.log10(ends) if self.log else ends).tolist()
+            if self.log_like:
+                layout |= log_ticks(self.log_like, *ends)
         return layout
 
 
@@ -98,6 +103,8 @@ class Panel:
         first = bool(name) and all(other["name"] != name for other in traces)
         axes = {"xaxis": f"x{self.suffix}", "yaxis": f"y{self.suffix}"}
         legend = {"name": name, "legendgroup": name, "showlegend": first}
+        if self.x.log_like or self.y.log_like:  # a hover label would show the logarithm
+            trace = trace | {"hoverinfo": "skip"}
         traces.append({"type": "scatter", "hoverinfo": "x+y", **axes, **legend, **trace})
         return len(traces) - 1
 

@@ -47,7 +47,9 @@ def score_field(e: Experiment, sigma: float) -> Figure:
     reach = 1.6 * float(np.abs(exact[density > 0.002 * density.max()]).max())
     chart = Chart(500, rows=(1.6, 1))
     across_axis = common.data_axis(e, box)
-    up_axis = Axis("score", (-reach, reach), scale=1 / float(e.dataset.scale[0]))
+    up_axis = Axis(
+        common.on_scale(e, "score"), (-reach, reach), scale=1 / float(e.dataset.scale[0])
+    )
     panel = chart.panel(title, across_axis, up_axis)
     panel.line(box[:, 0], [0, 0], fade(GUIDE, 0.6), width=1)
     panel.line(y, learned, MODEL, "Learned", 3)

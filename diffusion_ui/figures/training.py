@@ -35,7 +35,7 @@ def learned_step(e: Experiment, t: int) -> Figure:
     title = f"The step fₜ[z] − z at t = {t}"
     if flat:
         reach = 1.15 * float(np.quantile(abs(before - noisy), 0.995))
-        up = Axis("zₜ₋₁ − zₜ", (-reach, reach), scale=float(e.dataset.scale[0]))
+        up = Axis(common.on_scale(e, "zₜ₋₁ − zₜ"), (-reach, reach), scale=float(e.dataset.scale[0]))
         panel = chart.panel(title, common.data_axis(e, box, title="zₜ"), up)
         panel.dots(noisy[:, 0], (before - noisy)[:, 0], fade(GUIDE, 0.5), "Training pairs")
         panel.line(z[:, 0], learned[:, 0], MODEL, "Learned", 4)
