@@ -11,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 from diffusion_core import run
 from diffusion_core.models import training_points
 from diffusion_core.units import Units
-from diffusion_ui.figures.common import data_axis
+from diffusion_ui.figures.common import axis_value, data_axis
 from diffusion_ui.figures.data import data_picture
 
 RNG = np.random.default_rng(0)
@@ -194,6 +194,11 @@ def test_ticks_on_a_log_like_axis_stand_at_the_values_that_they_name(points):
     places = data_axis(e, e.dataset.box).shown(e.dataset.from_units(np.array(named))[:, 0])
     assert len(named) >= 3
     np.testing.assert_allclose(axis["tickvals"], places, atol=1e-9)
+
+
+def test_a_working_coordinate_reads_as_the_users_value():
+    e = experiment({"points": SKEWED})
+    assert axis_value(e, 0, e.dataset.from_units(np.array([250.0]))[0]) == "250"
 
 
 def test_a_decorrelated_axis_is_named_for_what_it_shows():

@@ -69,9 +69,9 @@ def curve(mixture: Mixture, edges: Array) -> Array:
 
 def data_axis(e: Experiment, box: Array, axis: int = 0, title: str | None = None) -> Axis:
     units = e.dataset.units
-    name = units.axis_names(e.columns)[axis] if title is None else title
+    name = on_scale(e, units.axis_names(e.columns)[axis], axis) if title is None else title
     shift, scale, log = float(units.centre[axis]), float(units.scale[axis]), units.axis_log(axis)
-    return Axis(on_scale(e, name, axis), box[:, axis], shift, scale, log_like=log)
+    return Axis(name, box[:, axis], shift, scale, log_like=log)
 
 
 def on_scale(e: Experiment, name: str, axis: int = 0) -> str:
