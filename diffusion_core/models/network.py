@@ -33,6 +33,7 @@ _LOG_SIGMAS = (math.log(0.008), math.log(0.15), math.log(30))  # least, commones
 _WAVES = 24
 _LEVEL_RATES = np.array([[0.5, 1.0, 2.0]], np.float32)
 _ROUND = 16_384  # training examples that are prepared at once
+_WILD = 100  # an output F this large throws a sample as many stds from the data
 
 
 def _data_std(points: Array) -> float:
@@ -70,6 +71,7 @@ class Network:
         inputs = dim + 2 * _WAVES + 1 + 2 * _LEVEL_RATES.size
         self.mlp = MLP([inputs, *[settings.width] * settings.depth, dim], rng)
         self.losses: list[float] = []  # the mean of each round of training
+        self.ruined = False  # by too large a learning rate
 
     def features(self, y: Array, sigma: Array) -> Array:
         """Fourier features of standardised y and of log σ; `sigma` is (n, 1) or (1, 1)."""
@@ -92,6 +94,9 @@ class Network:
         standard = ((y - self.mean) / self.std).astype(np.float32, copy=False)
         blocks = (standard[first : first + 1024] for first in range(0, len(y), 1024))
         output = np.concatenate([self.mlp.forward(self.features(b, column))[-1] for b in blocks])
+        if self.ruined and not (np.abs(output) < _WILD).all():
+            problem = "is too large: it ruined the network, whose output explodes. Lower it"
+            raise DivergenceError("model.learning_rate", problem)
         correction = self.std * level / math.hypot(1, level) * output
         return self.mean + (y - self.mean) / (1 + level**2) + correction
 
@@ -112,6 +117,7 @@ def train_network(points: Array, settings: ModelSettings, rng: np.random.Generat
     adam = Adam(network.mlp.parameters)
     batch, total = settings.batch, settings.iterations
     per_round = int(np.clip(_ROUND // batch, 1, max(1, total // 50)))
+    worst = 0.0
     with single_threaded(), np.errstate(over="ignore", invalid="ignore"):
         while adam.count < total:
             count = min(per_round, total - adam.count) * batch
@@ -126,16 +132,28 @@ def train_network(points: Array, settings: ModelSettings, rng: np.random.Generat
                 adam.step(gradient, settings.learning_rate * warm_up * decay)
                 losses.append(loss)
             network.losses.append(float(np.mean(losses)))
-            _check_loss(network, inputs[rows], target[rows], adam.count, settings)
+            error = _checked_error(network, inputs[rows], target[rows], adam.count, settings)
+            worst = max(worst, error)
             report(Progress("Training the network", adam.count / total, network.losses))
+        network.ruined = _is_ruined(network.mlp, inputs[:2048], worst, settings)
     return network
 
 
-def _check_loss(
+def _is_ruined(mlp: MLP, inputs: Array, worst_error: float, settings: ModelSettings) -> bool:
+    """Steps that are too large make the error leap, or push units to where they never fire again.
+    The usual rate silences many units too, so there only an almost dead layer counts."""
+    firing = min((layer > 0).any(0).mean() for layer in mlp.forward(inputs)[1:-1])
+    if settings.learning_rate > ModelSettings.learning_rate:
+        return bool(firing < 0.125 or worst_error > 1)
+    return bool(firing < 0.04)
+
+
+def _checked_error(
     network: Network, inputs: Array, target: Array, done: int, settings: ModelSettings
-) -> None:
-    """Stop a run whose output is far worse than the untrained network's zero."""
-    error = np.mean((network.mlp.forward(inputs)[-1] - target) ** 2)
-    if not error < 100 * (1 + np.mean(target**2)):
+) -> float:
+    """The error, on a scale where the untrained network's is below 1. Far above, training stops."""
+    error = np.mean((network.mlp.forward(inputs)[-1] - target) ** 2) / (1 + np.mean(target**2))
+    if not error < 100:
         problem = f"is too large at {settings.learning_rate:g}: training diverged by iteration"
         raise DivergenceError("model.learning_rate", f"{problem} {done}. Lower it")
+    return float(error)
