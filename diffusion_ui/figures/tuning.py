@@ -20,7 +20,7 @@ from diffusion_ui.figures.style import GUIDE, MODEL, SERIES, Figure, fade
 def budget(e: Experiment, metric: str) -> Figure:
     causes = error_budget(e, metric)
     errors = [cause.error for cause in causes]
-    names = ["<br>".join(textwrap.wrap(cause.name, 12)) for cause in causes]
+    names = ["<br>".join(textwrap.wrap(cause.name, 10)) for cause in causes]
     chart = Chart(380)
     panel = chart.panel("Error budget", Axis(named=True), Axis(METRICS[metric].label), (0, 2))
     panel.waterfall([*names, "Observed"], [*errors, sum(errors)], MODEL)
