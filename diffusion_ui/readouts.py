@@ -4,6 +4,7 @@ import math
 
 import streamlit as st
 
+from diffusion_core.distances import distances_in_order
 from diffusion_core.elbo import entropy
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
@@ -33,10 +34,10 @@ def metric(e: Experiment, name: str, beside: str | None = None) -> None:
 
 def scores(e: Experiment) -> None:
     """Each error beside its floor: what as many perfect samples would score."""
-    result = run(e)
-    with st.container(horizontal=True, gap="large"):
-        for name, floor in result.floors.items():
-            metric(e, name, f"floor {digits(floor, 2)}")
+    floors = run(e).floors
+    with st.container(horizontal=True, gap="medium"):
+        for name in dict.fromkeys([*distances_in_order(e.dataset), *floors]):
+            metric(e, name, f"floor {digits(floors[name], 2)}")
         if e.dataset.dim == 1:
             metric(e, "kl", "noise-free")
         if e.sampler.kind == "ddpm":
@@ -76,16 +77,19 @@ def mode_weights(runs: dict[str, Experiment]) -> None:
 def start_warning(e: Experiment) -> None:
     """Say so when the forward process does not end where sampling starts."""
     gap, first = Metrics(e)["prior_kl"], e.levels[0]
-    if gap is not None and (gap > _NOT_NOISE or first.sigma < e.dataset.radius):
-        signal = (
-            f"$\\alpha_T$ = {first.signal**2:.3f}"
-            if e.process == "diffusion"
-            else f"σ = {first.sigma:.3g}"
-        )
-        st.warning(
-            f"The start is not noise: at {signal}, $z_T$ still shows the data, but sampling starts "
-            f"from a plain Gaussian. That costs {gap:.2g} nats (prior KL). Add more noise or steps."
-        )
+    if gap is None or (gap <= _NOT_NOISE and first.sigma >= e.dataset.radius):
+        return
+    if first.log_sigma < e.noise_schedule.log_sigmas[-1] - 1e-9:
+        where = f"the first visited level, σ = {first.sigma:.3g}, $z$"
+        advice = "Start from a larger σ"
+    else:
+        alpha, sigma = f"$\\alpha_T$ = {digits(first.signal**2, 3)}", f"σ = {first.sigma:.3g}"
+        where = f"{alpha if e.process == 'diffusion' else sigma}, $z_T$"
+        advice = "Add more noise or steps"
+    st.warning(
+        f"The start is not noise: at {where} still shows the data, but sampling starts from a "
+        f"plain Gaussian. That costs {gap:.2g} nats (prior KL). {advice}."
+    )
 
 
 def exact_model_hint(e: Experiment) -> None:

@@ -1,6 +1,7 @@
 """How few steps are enough?"""
 
-from diffusion_core.metrics import Metrics
+from diffusion_core.distances import distances_in_order
+from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.result import run
 from diffusion_core.samplers import SAMPLERS
 from diffusion_ui import readouts
@@ -22,11 +23,11 @@ if tab == "paths":
 else:
     figure = race.error_against_calls(*runs, metric=metric)
     chart(figure, "Each sampler's error against model calls, and the levels that it visits")
-floors = run(runs[0]).floors
+names, floors = distances_in_order(runs[0].dataset), run(runs[0]).floors
 rows = [
-    [SAMPLERS[e.sampler.kind].label, m["model_calls"], f"{m['tv']:#.3g}", f"{m['w1']:#.3g}"]
+    [SAMPLERS[e.sampler.kind].label, m["model_calls"], *(f"{m[name]:#.3g}" for name in names)]
     for e, m in zip(runs, map(Metrics, runs), strict=True)
 ]
-rows.append(["Floor", "", f"{floors['tv']:#.3g}", f"{floors['w1']:#.3g}"])
-table(["Sampler", "Model calls", "Total variation", "Wasserstein-1"], rows)
+rows.append(["Floor", "", *(f"{floors[name]:#.3g}" for name in names)])
+table(["Sampler", "Model calls", *(METRICS[name].label for name in names)], rows)
 readouts.start_warning(runs[0])

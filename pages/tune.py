@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from diffusion_core.distances import leading_distance
 from diffusion_ui.bench import Bench
 from diffusion_ui.display import heading
 from diffusion_ui.tabs.budget import budget_tab
@@ -23,7 +24,8 @@ with st.sidebar:
 bench = Bench(process)
 with st.sidebar:
     bench.control("sampler.kind", "schedule.kind", "model.kind")
-    metric = view_control("metric") if tab == "budget" else ""
+    usual = leading_distance(bench.experiment.dataset)
+    metric = view_control("metric", usual) if tab == "budget" else ""
     bench.more()
 e = bench.ready()
 

@@ -101,8 +101,9 @@ def test_wrong_widths_and_shifts_are_seen(data, as_points):
 def test_a_lost_rare_mode_is_seen(means, as_points):
     data = {"kind": "mixture", "weights": [0.5, 0.49, 0.01], "means": means, "stds": [0.2]}
     dataset, truth = dataset_of(data, as_points)
+    usual = times_the_floor(dataset, truth)
     lost = Mixture.of([0.5, 0.49], truth.means[:2], 0.2)
-    assert times_the_floor(dataset, lost) > (1.15 if as_points else 3)
+    assert times_the_floor(dataset, lost) > (1.2 if as_points else 3) * usual
 
 
 @pytest.mark.parametrize("data", [FAR, FAR_1D])

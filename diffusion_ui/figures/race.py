@@ -5,7 +5,7 @@ import numpy as np
 from diffusion_core.analysis.race import error_curve
 from diffusion_core.cache import cached
 from diffusion_core.ddpm import marginal
-from diffusion_core.distances import floors, histogram
+from diffusion_core.distances import floors, histogram, leading_distance
 from diffusion_core.driver import frame_levels, model_calls
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics, particles
@@ -24,6 +24,11 @@ def _label(e: Experiment) -> str:
 
 def _title(e: Experiment) -> str:
     return f"{_label(e)}, {model_calls(e):,} calls"
+
+
+def _error(e: Experiment) -> str:
+    name = leading_distance(e.dataset)
+    return f"{'TV' if name == 'tv' else name.capitalize()} {Metrics(e)[name]:.3f}"
 
 
 def _frames_by_level(e: Experiment, levels: list[Level]) -> list[int]:
@@ -62,7 +67,7 @@ def side_by_side(*runs: Experiment) -> Figure:
         panel.lines(tracks, np.array(numbers)[:, None], fade(SAMPLES, 0.8), "Samples")
         dots = panel.dots([], [], SAMPLES, size=6)
         up = common.density_axis(e, curve(truth, edges).max(), titled=not column)
-        below = chart.panel(f"TV {Metrics(e)['tv']:.3f}", across, up, cell, row=1)
+        below = chart.panel(_error(e), across, up, cell, row=1)
         bars = below.area(centres(edges), centres(edges), SAMPLES, "Samples", stepped=True)
         exact = below.line(centres(edges), centres(edges), TRUTH, common.truth_name(e), 1.6)
         for index, cloud in enumerate([*clouds[:-1], run.final]):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from diffusion_core.analysis.compare import SEEDS, differences, intervals
-from diffusion_core.distances import DISTANCES
+from diffusion_core.distances import distances_in_order
 from diffusion_core.driver import model_calls
 from diffusion_core.experiment import Experiment, spec_of
 from diffusion_core.metrics import METRICS
@@ -20,7 +20,7 @@ def comparison(runs: dict[str, Experiment]) -> None:
     chart(outputs(*experiments, titles=tuple(runs)), "Each run's samples over the truth")
     rows: list[list[object]] = [
         [f"{METRICS[name].label} (95%)", *(intervals(e)[name] for e in experiments)]
-        for name in DISTANCES
+        for name in distances_in_order(experiments[0].dataset)
     ]
     rows.append(["Model calls", *map(model_calls, experiments)])
     for key, values in differences(experiments).items():

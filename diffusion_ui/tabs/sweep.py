@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.analysis.sweeps import Row, sweep_points, sweep_rows
+from diffusion_core.distances import leading_distance
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import SECTIONS, Experiment, spec_of
 from diffusion_core.metrics import Metrics
@@ -95,7 +96,7 @@ def sweep_tab(e: Experiment) -> None:
     second = next((key for key in ("sampler.sigma_t", "sampler.step") if key in numeric), "none")
     across, up, rest = st.columns(3)
     with rest:
-        metric = view_control("sweep_metric")
+        metric = view_control("sweep_metric", leading_distance(e.dataset))
         points = view_control("sweep_points")
     with across:
         grid = _axis("sweep_x", numeric, first, points)
