@@ -58,25 +58,34 @@ def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
         return carry_density(start, steps, nodes, e.dataset.box[:, 0], _bound(e))
 
 
-class _Silent(Model):
+class _Counter(Model):
+    """Stands in for the model in a dry run. However a sampler reaches it, each row counts."""
+
+    rows = 0
+
     def at(self, sigma: float, queries: int) -> Field:
-        return np.zeros_like
+        def count(y: Array) -> Array:
+            self.rows += len(y)
+            return np.zeros_like(y)
+
+        return count
 
 
 @cached
 def model_calls(e: Experiment) -> int:
-    """Evaluations of D for each sample, counted in a dry run."""
-    denoiser, total = Denoiser(_Silent()), 0
-    for step in sampler_steps(e, denoiser):
-        before = denoiser.calls
-        step.move(np.zeros((1, e.dataset.dim)))
-        total += (denoiser.calls - before) * step.repeats
+    """Evaluations of D for each sample, whether a step's move or its variance needs them."""
+    counter, z, total = _Counter(), np.zeros((1, e.dataset.dim)), 0
+    for step in sampler_steps(e, Denoiser(counter)):
+        counter.rows = 0
+        step.variance_at(z)
+        step.move(z)
+        total += counter.rows * step.repeats
     return total
 
 
 def frame_levels(e: Experiment) -> tuple[list[int], list[Level]]:
     """For each recorded frame, the steps taken so far and the level that it is on."""
-    steps = sampler_steps(e, Denoiser(_Silent()))
+    steps = sampler_steps(e, Denoiser(_Counter()))
     numbers = frame_numbers(steps)
     landed = np.searchsorted(np.cumsum([step.repeats for step in steps]), numbers[1:])
     return numbers, [e.levels[0], *(steps[index].level for index in landed)]

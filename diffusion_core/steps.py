@@ -29,16 +29,14 @@ class Step:
 
 
 class Denoiser:
-    """A model as samplers see it: E[x | z] at a level. It counts its calls."""
+    """A model as samplers see it: E[x | z] at a level."""
 
     def __init__(self, model: Model, reuse: int = 1) -> None:
         self.model = model
         self.reuse = reuse  # calls expected at each level
-        self.calls = 0
         self._prepared: tuple[float, Field] | None = None
 
     def __call__(self, z: Array, level: Level) -> Array:
-        self.calls += 1
         return self._field(level, len(z))(level.scaled(z))
 
     def posterior_variance(self, z: Array, level: Level) -> Array:

@@ -36,7 +36,7 @@ def _training(e: Experiment) -> float:
 def _sampling(e: Experiment, samples: int) -> float:
     """In 2D a call costs more for each point, and a large network costs more anywhere."""
     size = max(1, _weights(e) / 12_288) if e.model.kind == "network" else 1
-    calls = model_calls(e) * (3 if e.sampler.sigma_rule == "optimal" else 1)
+    calls = model_calls(e)
     direct = min(calls, 3 * len(e.levels))  # a chain on one level reuses its tabulated model
     if e.dataset.dim == 1:
         return (calls * max(samples, 20_000) + direct * 100_000 * (size - 1)) / _SAMPLING
