@@ -88,6 +88,7 @@ def test_any_executor_gives_the_same_rows():
 
 def test_tuning_the_books_settings(book, exact_book):
     assert run(tune(book)).metrics["tv"] <= 0.025
+    assert Metrics(tune(exact_book))["model_calls"] <= 100
     assert Metrics(tune(exact_book))["tv_noise_free"] <= 0.008
 
 
@@ -128,6 +129,18 @@ def test_tuning_keeps_its_promises(settings, short_search):
     for name in ("tv", "w1") if e.dataset.dim == 2 else ("tv_noise_free", "w1_noise_free"):
         assert after[name] <= before[name]
     assert tuned != e
+
+
+def test_tuning_claims_no_gain_from_fitting_few_held_out_points():
+    e = experiment({"points": np.random.default_rng(3).normal(size=150)}, sampler={"steps": 20})
+    assert run(tune(e)).samples.std() == pytest.approx(run(e).samples.std(), rel=0.1)
+
+
+def test_the_search_never_sees_the_held_out_points(short_search):
+    points = np.random.default_rng(0).normal([-2, 2], 0.2, (1500, 2)).ravel()
+    e = experiment({"points": points}, None, "exact", {"kind": "ddim", "steps": 4})
+    assert search.Search(e, "tv").target.held_out is None
+    assert run(tune(e)).metrics["w1"] < 0.8 * run(e).metrics["w1"]  # a real gain still counts
 
 
 def test_tuning_rescues_a_diverging_chain():

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from diffusion_core.analysis.measure import steady_errors
 from diffusion_core.arrays import Array
+from diffusion_core.dataset import Dataset
 from diffusion_core.distances import DISTANCES
-from diffusion_core.driver import model_calls
+from diffusion_core.driver import draw_particles, model_calls, trace_density
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.progress import part_of
@@ -28,15 +29,20 @@ class Search:
     def __init__(self, experiment: Experiment, metric: str) -> None:
         self.best = self.start = experiment
         self.metric = metric
+        self.target = _without_points(experiment.dataset)
         self.calls = model_calls(experiment)
         self.trials, self.budget = 0, _trial_budget(experiment, self.calls)
         try:
-            self.given = steady_errors(experiment)
+            self.given = self._errors(experiment)
         except DivergenceError as error:
             if error.key.startswith("model"):
                 raise
             self.given = {}
         self.lowest = self.given.get(metric, math.inf)
+
+    def _errors(self, e: Experiment) -> dict[str, float]:
+        output = trace_density(e)[-1] if e.dataset.dim == 1 else draw_particles(e).final
+        return {name: distance(self.target, output) for name, distance in DISTANCES.items()}
 
     def score(self, changes: Changes) -> float:
         if self.trials >= self.budget:
@@ -45,7 +51,7 @@ class Search:
         try:
             with part_of("Tuning", self.trials, self.budget):
                 candidate = self.start.replace(changes)
-                errors = steady_errors(candidate)
+                errors = self._errors(candidate)
         except SettingError:
             return 1e9
         harm = max((errors[n] / self.given[n] - 1 for n in DISTANCES if n in self.given), default=0)
@@ -72,6 +78,13 @@ class Search:
             lambda logs: self.score(changes(np.exp(logs))), x, method="Nelder-Mead", options=options
         )
         return np.exp(found.x)
+
+
+def _without_points(dataset: Dataset) -> Dataset:
+    """A search aims at the estimate. The held-out points are kept to judge what it finds."""
+    if not dataset.estimated:
+        return dataset
+    return replace(dataset, key=f"{dataset.key} estimate", pool=None, held_out=None)
 
 
 def _trial_budget(e: Experiment, calls: int) -> int:

@@ -4,10 +4,11 @@ import contextlib
 
 import numpy as np
 
-from diffusion_core.analysis.compare import intervals
 from diffusion_core.analysis.search import BudgetSpent, Changes, Search
+from diffusion_core.analysis.significance import is_clear_gain
 from diffusion_core.arrays import Array
 from diffusion_core.distances import DISTANCES
+from diffusion_core.driver import model_calls
 from diffusion_core.experiment import Experiment
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import karras_sigmas
@@ -21,7 +22,7 @@ def tuning_metric(e: Experiment) -> str:
 
 
 def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
-    """The best experiment found for `metric`, "tv" or "w1". It is no worse in either."""
+    """The best experiment found for `metric`, or this one if none is clearly better."""
     metric = metric or tuning_metric(experiment)
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
@@ -35,30 +36,29 @@ def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
             _search_schedule(search)
         else:
             _search_levels(search)
-    best = search.best
-    if experiment.dataset.dim > 1 and best is not experiment and search.given:
-        # The search saw one draw of noise, and may have fitted it.
-        before, after = intervals(experiment), intervals(best)
-        if any(after[name].mean > before[name].mean for name in DISTANCES):
-            return experiment
-    return best
+    best, dataset = search.best, experiment.dataset
+    noise_free = dataset.dim == 1 and not dataset.estimated  # then the search's errors are exact
+    if best is experiment or noise_free or not search.given:
+        return best
+    return best if is_clear_gain(experiment, best, metric) else experiment
 
 
 def _tidy(value: float) -> float:
     return float(f"{value:.4g}")
 
 
-def _noise_rules(base: Changes) -> list[Changes]:
-    return [
-        {**base, "sampler.sigma_rule": rule, "sampler.final_noise": rule == "optimal"}
-        for rule in ("beta", "posterior", "optimal")
-    ]
+def _noise_rules(search: Search) -> list[tuple[Changes, int]]:
+    """Each σ_t rule, with the steps that it can take within the budget of model calls."""
+    rules: list[tuple[Changes, int]] = []
+    for rule in ("beta", "posterior", "optimal"):
+        changes = {"sampler.sigma_rule": rule, "sampler.final_noise": rule == "optimal"}
+        one_step = search.start.replace(changes | {"sampler.levels": [1], "model.kind": "exact"})
+        if steps := min(search.calls // model_calls(one_step), 1000):
+            rules.append((changes, steps))
+    return rules
 
 
 def _search_schedule(search: Search) -> None:
-    e = search.start
-    T = e.schedule.T
-
     def quadratic(betas: Array) -> Changes:
         first, last = (_tidy(beta) for beta in betas.clip(1e-6, 0.999))
         return {
@@ -67,9 +67,11 @@ def _search_schedule(search: Search) -> None:
             "schedule.beta_end": last,
         }
 
-    guess = np.array([min(e.dataset.finest**2 / 20, 0.5), min(30 / T, 0.9)])
-    best = search.pick(_noise_rules(quadratic(guess)))
-    rule = {key: value for key, value in best.items() if key.startswith("sampler")}
+    finest, options = search.start.dataset.finest, []
+    for changes, T in _noise_rules(search):
+        guess = np.array([min(finest**2 / 5, 0.5), min(15 / T, 0.9)])
+        options.append(({**changes, "schedule.T": T, "sampler.steps": None}, guess))
+    rule, guess = min(options, key=lambda o: search.score({**o[0], **quadratic(o[1])}))
     search.pick([rule, {**rule, "schedule.kind": "cosine"}])
     search.refine(lambda betas: {**rule, **quadratic(betas)}, guess)
 
@@ -77,41 +79,36 @@ def _search_schedule(search: Search) -> None:
 def _search_levels(search: Search) -> None:
     e = search.start
     current = np.array([level.sigma for level in e.levels[:-1]])
-    count = len(current)
-    knots = np.linspace(0, count - 1, min(count, _KNOTS))
-    extra = ["step"] if e.sampler.kind == "pc" else []
+    radius, finest = e.dataset.radius, e.dataset.finest
     fixed: Changes = {}
+    count = len(current)
+    if e.sampler.kind == "ddpm":
+
+        def trial(option: tuple[Changes, int]) -> float:
+            levels = np.geomspace(10 * radius, finest / 3, option[1])
+            return search.score({**option[0], "sampler.levels": list(map(_tidy, levels))})
+
+        fixed, count = min([(fixed, count), *_noise_rules(search)], key=trial)
+    knots = np.linspace(0, 1, min(count, _KNOTS))
+    extra = {"sampler.step": e.sampler.step} if e.sampler.kind == "pc" else {}
 
     def changes(values: Array) -> Changes:
         heights = np.sort(np.log(values[: len(knots)].clip(1e-4, 1e4)))[::-1]
-        sigmas = np.exp(np.interp(np.arange(count), knots, heights))
-        rest = {f"sampler.{k}": _tidy(v) for k, v in zip(extra, values[len(knots) :], strict=True)}
+        sigmas = np.exp(np.interp(np.linspace(0, 1, count), knots, heights))
+        rest = dict(zip(extra, map(_tidy, values[len(knots) :]), strict=True))
         return {**fixed, **rest, "sampler.levels": [_tidy(sigma) for sigma in sigmas]}
 
-    radius, finest = e.dataset.radius, e.dataset.finest
-    ladders = [current.clip(max=100 * radius)] + [
-        karras_sigmas(far * radius, near * finest, count, rho)
-        for far, near, rho in (
-            (30, 0.3, 50),
-            (10, 0.5, 7),
-            (5, 0.2, 7),
-            (10, 0.15, 50),
-            (4, 0.7, 3),
-        )
-    ]
-    starts = [
-        np.append(np.exp(np.interp(knots, np.arange(count), np.log(ladder))), e.sampler.step)
-        for ladder in ladders
-    ]
-    starts = sorted(
-        (s[: len(knots) + len(extra)] for s in starts), key=lambda s: search.score(changes(s))
-    )
-    if e.sampler.kind == "ddpm":
-        best = search.pick([changes(starts[0]), *_noise_rules(changes(starts[0]))])
-        fixed = {key: value for key, value in best.items() if key != "sampler.levels"}
+    def at_knots(ladder: Array) -> Array:
+        heights = np.interp(knots, np.linspace(0, 1, len(ladder)), np.log(ladder))
+        return np.array([*np.exp(heights), *extra.values()])
+
+    shapes = ((30, 0.3, 50), (10, 0.5, 7), (5, 0.2, 7), (10, 0.15, 50), (4, 0.7, 3))
+    ladders = [karras_sigmas(far * radius, near * finest, count, rho) for far, near, rho in shapes]
+    starts = [at_knots(ladder) for ladder in (current.clip(max=200 * radius), *ladders)]
+    starts.sort(key=lambda start: search.score(changes(start)))
     if search.budget > 30 * len(knots):  # enough to try more than one valley
         found = [search.refine(changes, start, 0.2) for start in starts[:3]]
-        starts = sorted(found, key=lambda s: search.score(changes(s)))
+        starts = sorted(found, key=lambda start: search.score(changes(start)))
     search.refine(changes, starts[0])
 
 

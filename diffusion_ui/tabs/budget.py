@@ -1,11 +1,14 @@
 """The error budget, and auto-tuning."""
 
+import math
+
 import streamlit as st
 
 from diffusion_core.analysis.budget import error_budget, largest_cause
 from diffusion_core.analysis.compare import SEEDS, intervals
 from diffusion_core.analysis.tuning import tune
 from diffusion_core.cache import cached
+from diffusion_core.errors import DivergenceError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_ui import readouts
@@ -31,7 +34,7 @@ def budget_tab(e: Experiment, metric: str) -> None:
 
 
 def _auto_tune(e: Experiment, metric: str) -> None:
-    about = "Keeps the data, the model, the kind of sampler and the number of model calls."
+    about = "Keeps the data, the model and the kind of sampler, and takes no more model calls."
     if toolbar().button("Auto-tune", type="primary", help=about):
         check_study([e] * 20)
         with stoppable("tuning"):
@@ -40,17 +43,26 @@ def _auto_tune(e: Experiment, metric: str) -> None:
     if e not in (before, after):
         return
     if before == after:
-        st.info("The search found nothing better than these settings.")
+        st.info("The search found nothing that beats these settings by more than the noise.")
         return
     check_cost(after)
     label, other = ("Apply", after) if e == before else ("Undo", before)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(label, type="primary", on_click=visitor().adopt, args=(other,))
-        st.markdown(
-            f"{METRICS[metric].label} goes from **{intervals(before)[metric]}** to "
-            f"**{intervals(after)[metric]}**, on {SEEDS} fresh sampling seeds."
-        )
+        st.markdown(_outcome(before, after, metric))
     comparison({"Before": before, "After": after})
     st.caption("The tuned levels σ, largest first, to use elsewhere:")
     sigmas = [float(f"{level.sigma:.5g}") for level in after.levels[:-1]]
     st.code(str(sigmas), wrap_lines=True)
+
+
+def _outcome(before: Experiment, after: Experiment, metric: str) -> str:
+    label, seeds = METRICS[metric].label, f"on {SEEDS} fresh sampling seeds"
+    try:
+        old = intervals(before)[metric]
+    except DivergenceError:
+        return f"The run no longer diverges. {label} is **{intervals(after)[metric]}**, {seeds}."
+    new = intervals(after)[metric]
+    if old.mean - new.mean < math.hypot(old.margin, new.margin):
+        return f"The gain is too small to show in this many samples: {old} against {new}."
+    return f"{label} goes from **{old}** to **{new}**, {seeds}."
