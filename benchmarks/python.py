@@ -33,7 +33,7 @@ def main():
         file = Path(folder, "experiment.json")
 
         def command_line(e):
-            file.write_text(experiment_json(e))
+            file.write_text(experiment_json(e), encoding="utf-8")
             subprocess.run(
                 [*COMMAND, "run", file, "--out", folder], check=True, capture_output=True
             )

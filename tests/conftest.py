@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import settings
 
@@ -15,3 +17,9 @@ def book():
 @pytest.fixture
 def exact_book(book):
     return book.replace({"model.kind": "exact"})
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """AppTest leaves its script as __main__, which worker processes would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
