@@ -1,5 +1,6 @@
 """The one table of settings that make no sense together. Everything else combines freely."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,11 @@ REFUSED: list[tuple[str, Callable[["Experiment"], bool], str]] = [
         "schedule.sigma_min",
         lambda e: e.schedule.sigma_min > e.schedule.sigma_max,
         "must be at most sigma_max = {e.schedule.sigma_max:g}, not {e.schedule.sigma_min:g}",
+    ),
+    (
+        "sampler.last_sigma",
+        lambda e: (e.sampler.last_sigma or 0) > (e.sampler.first_sigma or math.inf),
+        "must be at most first_sigma = {e.sampler.first_sigma:g}, not {e.sampler.last_sigma:g}",
     ),
     (
         "data.columns",

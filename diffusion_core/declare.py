@@ -20,7 +20,7 @@ class Spec:
     log: bool = False  # a slider should move in ratios
     choices: Mapping[str, Any] | None = None  # value → its label, or an entry that has one
     longest: int | None = None  # of a list
-    when: tuple[str, Any] | None = None  # it has an effect only while this sibling has this value
+    when: tuple[str, ...] = ()  # a sibling, then its values under which this one has an effect
     convert: Callable[[Any], Any] | None = None  # replaces the usual checks
 
 
@@ -86,4 +86,4 @@ def _describe(spec: Spec, annotation: Any) -> str:
     span = f"from {spec.low:,.10g} to {spec.high:,.10g}"
     if spec.longest:
         return f"a list of 1 to {spec.longest} entries of one shape, with numbers {span}"
-    return f"a number {span}" if annotation is float else f"a whole number {span}"
+    return f"a number {span}" if annotation in (float, float | None) else f"a whole number {span}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from diffusion_core import defaults
+from diffusion_core import defaults, format_1
 from diffusion_core.combinations import check_combination
 from diffusion_core.dataset import DATA_KINDS, Dataset, data_defaults, load_dataset
 from diffusion_core.declare import Spec, check, specs
@@ -24,7 +24,7 @@ from diffusion_core.settings import (
     ScheduleSettings,
 )
 
-FORMAT = 1
+FORMAT = 2
 
 SECTIONS: dict[str, tuple[type, Mapping[str, Kind]]] = {
     "data": (DataSettings, DATA_KINDS),
@@ -65,14 +65,16 @@ class Experiment:
         """Every key is optional. A bad value or an unknown key raises a ValueError naming it."""
         given = _checked_sections(settings)
         seed = check_setting("seed", settings.get("seed", 0))
-        data = _resolve("data", given, "book", data_defaults)
+        old = settings.get("format") == 1
+        rules = format_1 if old else defaults
+        data = _resolve("data", given, "book", format_1.data_defaults if old else data_defaults)
         dataset = load_dataset(data)
         sampler_kind = _kind("sampler", given["sampler"], "ddpm")
         schedule = _resolve(
             "schedule",
             given,
-            defaults.schedule_kind(data, dataset, sampler_kind),
-            lambda own: defaults.schedule_defaults(own, dataset, sampler_kind),
+            rules.schedule_kind(data, dataset, sampler_kind),
+            lambda own: rules.schedule_defaults(own, dataset, sampler_kind),
         )
         process, T = SCHEDULES[schedule.kind].process, make_schedule(schedule).T
         model = _resolve(
@@ -81,15 +83,16 @@ class Experiment:
             defaults.model_kind(dataset),
             lambda own: defaults.model_defaults(own, dataset, process, sampler_kind),
         )
+        presets = rules.sampler_presets(sampler_kind, dataset, process, T)
         sampler = _resolve(
             "sampler",
             given,
             sampler_kind,
-            lambda own: defaults.sampler_defaults(own, dataset, process, T),
+            lambda own: defaults.sampler_defaults(own, dataset, presets, T),
         )
         experiment = cls(data, schedule, model, sampler, seed, given)
         check_combination(experiment)
-        return experiment
+        return _upgraded(experiment) if old else experiment
 
     def to_dict(self) -> dict[str, Any]:
         """The saved-file format, with every setting spelled out."""
@@ -108,7 +111,9 @@ class Experiment:
         if values.get("placement") == "list":
             del values["steps"]
         conditions = {key: declared[key].when or (key, value) for key, value in values.items()}
-        return {key: values[key] for key, (on, value) in conditions.items() if values[on] == value}
+        return {
+            key: values[key] for key, (on, *states) in conditions.items() if values[on] in states
+        }
 
     def replace(self, changes: Mapping[str, Any]) -> "Experiment":
         """A copy with `changes` such as {"schedule.beta": 0.02}.
@@ -179,11 +184,19 @@ def check_setting(key: str, value: Any) -> Any:
     return check(section, setting, value, key)
 
 
+def _upgraded(e: Experiment) -> Experiment:
+    """A format 1 experiment with all spelled out, so that no later default reaches it."""
+    sections = {name: e.section(name) for name in SECTIONS}
+    if "first_sigma" in e.in_effect("sampler"):
+        sections["sampler"] |= format_1.placement_ends(e.noise_schedule, e.dataset)
+    return Experiment.from_dict(sections | {"seed": e.seed})
+
+
 def _checked_sections(settings: Mapping[str, Any]) -> Given:
     if not isinstance(settings, Mapping):
         raise SettingError("an experiment", f"must be a mapping of {', '.join(SECTIONS)}")
-    if settings.get("format", FORMAT) != FORMAT:
-        raise SettingError("format", f"must be {FORMAT}, not {settings['format']!r:.60}")
+    if settings.get("format", FORMAT) not in range(1, FORMAT + 1):
+        raise SettingError("format", f"must be from 1 to {FORMAT}, not {settings['format']!r:.60}")
     known = (*SECTIONS, "seed", "format")
     for name in settings:
         if name not in known:

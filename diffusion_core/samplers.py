@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from operator import mul
+from typing import Any
 
 from diffusion_core.arrays import Array
 from diffusion_core.ddpm import Conditional, conditional_distribution, forward_step
@@ -139,23 +140,27 @@ class SamplerKind(Kind):
     order: int | None = None  # as an ODE solver; a test measures it
 
 
-EVERY_SAMPLER = ("placement", "steps", "levels", "n_samples", "seed")
+EVERY_SAMPLER = ("placement", "steps", "first_sigma", "last_sigma", "levels", "n_samples", "seed")
 _CHAIN = ("steps_per_level", "step")
+
+
+def _in_log_snr(steps: int) -> dict[str, Any]:
+    """Defaults with as many steps as a sampler needs to come near the floor of 50,000 samples."""
+    return {"placement": "log_snr", "steps": steps}
+
 
 SAMPLERS = {
     "ddpm": SamplerKind("DDPM", ("sigma_rule", "sigma_t", "final_noise", *EVERY_SAMPLER), ddpm),
-    "ddim": SamplerKind("DDIM", ("eta", *EVERY_SAMPLER), ddim, order=1, defaults={"steps": 50}),
-    "heun": SamplerKind(
-        "Heun", EVERY_SAMPLER, heun, order=2, defaults={"steps": 25, "placement": "karras"}
-    ),
+    "ddim": SamplerKind("DDIM", ("eta", *EVERY_SAMPLER), ddim, order=1, defaults=_in_log_snr(200)),
+    "heun": SamplerKind("Heun", EVERY_SAMPLER, heun, order=2, defaults=_in_log_snr(50)),
     "dpmpp_2m": SamplerKind(
-        "DPM-Solver++(2M)", EVERY_SAMPLER, dpmpp_2m, order=2, defaults={"steps": 50}
+        "DPM-Solver++(2M)", EVERY_SAMPLER, dpmpp_2m, order=2, defaults=_in_log_snr(70)
     ),
     "pc": SamplerKind(
         "Predictor-corrector",
         (*_CHAIN, *EVERY_SAMPLER),
         predictor_corrector,
-        defaults={"steps_per_level": 1},
+        defaults=_in_log_snr(100) | {"steps_per_level": 1, "step": 0.4},
     ),
     "langevin": SamplerKind(
         "Langevin", (*_CHAIN, "start", "final_denoise", "plain", *EVERY_SAMPLER), langevin

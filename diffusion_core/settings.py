@@ -124,6 +124,12 @@ class SamplerSettings(Section):
     steps: int | None = setting(
         None, "Sampler steps", "How many levels the sampler visits; null means T.",
         1, 1000, log=True)
+    first_sigma: float | None = setting(
+        None, "First level σ", "Where sampling starts. It should drown the data.",
+        MIN_SIGMA, MAX_SIGMA, log=True, when=("placement", "log_snr", "karras"))
+    last_sigma: float | None = setting(
+        None, "Last level σ", "The last noisy level. It should be well below the narrowest "
+        "mode's width.", MIN_SIGMA, MAX_SIGMA, log=True, when=("placement", "log_snr", "karras"))
     levels: tuple[float, ...] = setting(
         (10.0, 3.0, 1.0, 0.5, 0.25, 0.1, 0.03), "Visited levels σ",
         "Noise-to-signal ratios, in any order.",

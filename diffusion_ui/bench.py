@@ -56,8 +56,13 @@ class Bench:
             elif key == "data.n_train" and self.experiment.model.kind == "exact":
                 continue
             elif name in (values := self.experiment.in_effect(section)):
-                all_steps = self.experiment.noise_schedule.T
-                self._draw(key, all_steps if values[name] is None else values[name])
+                self._draw(key, self._automatic(name) if values[name] is None else values[name])
+
+    def _automatic(self, name: str) -> float:
+        """The number that a sampler's null stands for."""
+        e = self.experiment
+        ends = {"first_sigma": e.levels[0].sigma, "last_sigma": e.levels[-2].sigma}
+        return float(f"{ends[name]:.4g}") if name in ends else e.noise_schedule.T
 
     def schedule(self) -> None:
         self.control(*(f"schedule.{name}" for name in self.experiment.section("schedule")))

@@ -15,6 +15,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from diffusion_core import format_1
 from diffusion_core.declare import Spec, check, specs
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import FORMAT, SECTIONS, Experiment, check_setting, spec_of
@@ -25,7 +26,7 @@ from diffusion_ui.view import View
 Values = dict[str, Any]
 
 PINS = ("pin1", "pin2", "pin3", "pin4")
-PRIVATE = ("data.points", "data.columns")  # never in a link
+PRIVATE = ("data.points", "data.columns", "data.scales", "data.decorrelate")  # never in a link
 
 
 def flat_key(key: str, scope: str, sampler: str) -> str:
@@ -126,7 +127,7 @@ def check_flat(flat: str, value: Any) -> Any:
     if flat.startswith("view."):
         return check(View, flat[5:], value, flat)
     try:
-        value = check_setting(key, None if (key, value) == ("sampler.steps", "all") else value)
+        value = check_setting(key, None if value in ("all", "auto") else value)
     except SettingError as error:
         raise SettingError(flat, error.problem) from None
     scope = flat.partition(".")[0]
@@ -140,7 +141,7 @@ def as_text(value: Any, between: str = ",") -> str:
         return between.join(as_text(entry, ":") for entry in value)
     if isinstance(value, bool):
         return str(value).lower()
-    return "all" if value is None else str(value).removesuffix(".0")
+    return "auto" if value is None else str(value).removesuffix(".0")
 
 
 def to_query(values: Values) -> dict[str, str]:
@@ -155,8 +156,8 @@ def from_query(query: Mapping[str, str]) -> tuple[Values, list[str]]:
         try:
             if key != "format":
                 values[key] = check_flat(key, text)
-            elif text != str(FORMAT):
-                raise SettingError(key, f"must be {FORMAT}, not {text!r:.60}")
+            elif text not in map(str, range(1, FORMAT + 1)):
+                raise SettingError(key, f"must be from 1 to {FORMAT}, not {text!r:.60}")
         except SettingError as error:
             notes.append(f"In the link, {error}. The rest of the link applies.")
     if values.get("data.kind") == "points":
@@ -165,4 +166,20 @@ def from_query(query: Mapping[str, str]) -> tuple[Values, list[str]]:
             "These settings were for uploaded points, which never enter a link. "
             "Upload them again on the Data page, or open a saved experiment."
         )
-    return values, notes[:8]
+    return (_from_format_1(values) if query.get("format") == "1" else values), notes[:8]
+
+
+def _from_format_1(values: Values) -> Values:
+    """Spell out the ends that the link's placements had. The race takes those of `ddim`."""
+    race = [values.get("view.process", "diffusion"), "ddim"]
+    placed = [
+        race if key == "view.placement" else key.split(".")[:2]
+        for key, value in values.items()
+        if key.endswith(".placement") and value in ("karras", "log_snr")
+    ]
+    ends: Values = {}
+    for scope, sampler in placed:
+        e, _ = build(values, scope, sampler)
+        old = format_1.placement_ends(e.noise_schedule, e.dataset)
+        ends |= {f"{scope}.{sampler}.{name}": sigma for name, sigma in old.items()}
+    return values | ends

@@ -4,14 +4,14 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.experiment import Experiment
-from diffusion_core.samplers import SAMPLERS
+from diffusion_core.samplers import EVERY_SAMPLER, SAMPLERS
 from diffusion_ui import links
 from diffusion_ui.bench import Bench
 from diffusion_ui.limits import check_study
 from diffusion_ui.visitor import SHOWN
 from diffusion_ui.widgets import view_control
 
-_SHARED = tuple(f"sampler.{k}" for k in ("placement", "steps", "levels", "n_samples", "seed"))
+_SHARED = tuple(f"sampler.{k}" for k in EVERY_SAMPLER)
 _SAMPLES = (50_000, 4000)
 
 
@@ -23,9 +23,10 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str]:
     with st.sidebar:
         kinds = view_control("samplers")
         shared = _levels(bench.experiment)
+        bench.experiment = bench.experiment.replace(shared)
         bench.control("model.kind")
         metric = view_control("metric") if with_metric else ""
-        folder = bench.more(*_SHARED[:3], "sampler.eta")
+        folder = bench.more("sampler.placement", "sampler.steps", "sampler.levels", "sampler.eta")
     base = bench.ready()
     for section in ("schedule", "model"):  # their defaults must not follow the sampler
         shared |= {f"{section}.{name}": value for name, value in base.section(section).items()}

@@ -46,7 +46,7 @@ from diffusion_core.progress import watching
         ({"data": {"points": ["a", "b"]}}, r"data\.points"),
         ({"sampler": 3}, "sampler"),
         ({"extra": 1}, "extra"),
-        ({"format": 2}, "format"),
+        ({"format": 3}, "format"),
         ({"seed": -1}, "seed"),
     ],
 )
@@ -95,8 +95,10 @@ def test_replace_lets_unset_defaults_follow_the_data():
     "path", sorted(Path(__file__).with_name("saved").glob("*.json")), ids=lambda p: p.stem
 )
 def test_saved_experiments_open_whole(path):
-    saved = json.loads(path.read_text())
-    assert Experiment.from_dict(saved).to_dict() == saved
+    saved = json.loads(path.read_text(encoding="utf-8"))
+    opened = Experiment.from_dict(saved).to_dict()
+    assert opened["seed"] == saved["seed"]
+    assert all(saved[name].items() <= opened[name].items() for name in SECTIONS)
 
 
 def test_result_shapes(book):
@@ -172,4 +174,6 @@ def test_the_cache_is_bounded_and_computes_each_key_once():
 
 def test_the_core_imports_no_interface():
     code = "import diffusion_core, sys; print({'streamlit', 'plotly', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "set()"
+    )

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from diffusion_core import run
 from diffusion_core.density import Density, carry_density
 from diffusion_core.distances import histogram
-from diffusion_core.driver import draw_particles, trace_density
+from diffusion_core.driver import draw_particles, model_calls, trace_density
 from diffusion_core.mixture import Mixture
 from diffusion_core.models import MODELS
 from diffusion_core.samplers import SAMPLERS
@@ -26,7 +26,7 @@ LINEAR = {"kind": "linear", "T": 1000, "beta_start": 1e-4, "beta_end": 0.02}
     ],
 )
 def test_matches_diffusers(kind, expected):
-    e = experiment("book", LINEAR, "exact", {"kind": kind, "steps": 10})
+    e = experiment("book", LINEAR, "exact", {"kind": kind, "steps": 10, "placement": "even"})
     assert transport(e, [-2, -1, -0.3, 0.5, 1.5]) == pytest.approx(expected, abs=1e-4)
 
 
@@ -50,7 +50,9 @@ def test_order_against_the_quantile_map(kind):
 
 
 def test_flow_matching_euler_is_ddim():
-    e = experiment("book", {"kind": "flow", "T": 12}, "exact", "ddim")
+    e = experiment(
+        "book", {"kind": "flow", "T": 12}, "exact", {"kind": "ddim", "placement": "even"}
+    )
     z = start = np.linspace(-2, 2, 9)[:, None]
     for u, to in itertools.pairwise(np.linspace(0.9999, 0, 13)):
         x = e.dataset.truth.denoise(z / (1 - u), u / (1 - u))
@@ -59,13 +61,14 @@ def test_flow_matching_euler_is_ddim():
 
 
 def test_ddim_with_full_noise_is_ddpm():
-    ddim = experiment("book", "cosine", "exact", {"kind": "ddim", "eta": 1, "steps": 100})
+    ddim = experiment("book", "cosine", "exact", {"kind": "ddim", "eta": 1, "placement": "even"})
     ddpm = experiment("book", "cosine", "exact", {"sigma_rule": "posterior"})
     assert np.quantile(np.abs(run(ddim).samples - run(ddpm).samples), 0.999) < 1e-3
 
 
 def test_heun_needs_a_nearer_start_than_the_cosine_schedules_end():
-    e = experiment("book", "cosine", "exact", {"kind": "heun", "steps": 10})
+    ends = {"placement": "karras", "first_sigma": 10.9, "last_sigma": 0.025}
+    e = experiment("book", "cosine", "exact", {"kind": "heun", "steps": 10, **ends})
     assert run(e).metrics["tv"] == pytest.approx(0.044, abs=0.01)
     assert run(e.replace({"sampler.placement": "even"})).metrics["tv"] == pytest.approx(
         0.65, abs=0.03
@@ -79,11 +82,24 @@ def test_heun_needs_a_nearer_start_than_the_cosine_schedules_end():
         ({"kind": "heun", "steps": 7}, 13),
         ({"kind": "dpmpp_2m", "steps": 7}, 7),
         ({"kind": "pc", "steps": 7, "steps_per_level": 2}, 19),
-        ({"kind": "langevin", "steps_per_level": 5}, 51),
+        ({"kind": "langevin", "steps": 10, "steps_per_level": 5}, 51),
+        ({"sigma_rule": "optimal"}, 300),
+        ({"sigma_rule": "optimal", "final_noise": False}, 298),
     ],
 )
 def test_model_calls(sampler, calls):
     assert run(experiment(sampler=sampler | {"n_samples": 10})).metrics["model_calls"] == calls
+
+
+@pytest.mark.parametrize("kind", SAMPLERS)
+def test_model_calls_are_what_the_model_is_really_asked(kind, monkeypatch):
+    rows, denoise = [], Mixture.denoise
+    monkeypatch.setattr(Mixture, "denoise", lambda m, y, s: rows.append(len(y)) or denoise(m, y, s))
+    own = {"ddpm": {"sigma_rule": "optimal"}, "langevin": {"steps_per_level": 3}}.get(kind, {})
+    e = experiment("ring", None, "exact", {"kind": kind, "n_samples": 7, **own})
+    draw_particles(e)
+    assert sum(rows) == 7 * model_calls(e)
+    assert kind != "ddpm" or model_calls(e) == 500
 
 
 def test_samplers_share_their_starting_noise():

@@ -91,7 +91,7 @@ def test_extreme_schedules_stay_finite(sampler, schedule):
     ],
 )
 def test_even_steps_start_at_T_and_end_at_x(steps, times):
-    e = experiment("book", {"kind": "linear", "T": 1000}, "exact", {"kind": "ddim", "steps": steps})
+    e = experiment("book", {"kind": "linear", "T": 1000}, "exact", {"steps": steps})
     assert [level.t for level in e.levels] == times
     assert (e.levels[-1].signal, e.levels[-1].noise) == (1, 0)
 
@@ -103,7 +103,7 @@ def test_levels_that_coincide_count_once():
 
 def test_more_steps_than_T_are_refused():
     with pytest.raises(ValueError, match=r"sampler\.steps.*T = 10"):
-        experiment("book", {"T": 10}, "exact", {"kind": "ddim", "steps": 11})
+        experiment("book", {"T": 10}, "exact", {"steps": 11})
 
 
 def test_other_placements():
