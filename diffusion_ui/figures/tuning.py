@@ -21,7 +21,8 @@ def budget(e: Experiment, metric: str) -> Figure:
     causes = error_budget(e, metric)
     errors = [cause.error for cause in causes]
     names = ["<br>".join(textwrap.wrap(cause.name, 10)) for cause in causes]
-    chart = Chart(380)
+    chart = Chart(390)
+    chart.layout["margin"]["b"] += 16  # names take up to three lines
     panel = chart.panel("Error budget", Axis(named=True), Axis(METRICS[metric].label), (0, 2))
     panel.waterfall([*names, "Observed"], [*errors, sum(errors)], MODEL)
     common.draw_output(chart, e, common.output_title(e), (1, 2))
