@@ -120,6 +120,8 @@ DISTANCES = {"tv": total_variation, "w1": wasserstein, "mismatch": mode_mismatch
 def leading_distance(dataset: Dataset) -> str:
     """The distance to show first: tv, unless its bins are too many to fill, as in 2D, or so wide
     that one of them can hide a mode."""
+    if reference(dataset).fit.spike_share > 0.1:  # beside a spike, any width would be gross
+        return "tv"
     bin_width = np.diff(dataset.edges[0]).max()
     return "tv" if dataset.dim == 1 and bin_width <= 2 * dataset.finest else "mismatch"
 

@@ -26,6 +26,11 @@ class ModeFit:
     covariances: Array  # (K, d, d)
     stray: float  # the share that no component reaches
 
+    @property
+    def spike_share(self) -> float:
+        """The share that has next to no width along some axis, as repeated values do."""
+        return float(self.shares @ (self.covariances.diagonal(0, 1, 2).min(1) < _BLUR))
+
     @classmethod
     def perfect(cls, mixture: Mixture) -> "ModeFit":
         unit = np.tile(np.eye(mixture.dim), (len(mixture.weights), 1, 1))

@@ -21,7 +21,7 @@ def by_name(e, metric="tv"):
 def mostly_zeros():
     rng, count = np.random.default_rng(0), 200_000
     points = rng.lognormal(3, 1, count) * (rng.random(count) > 0.7)
-    return {"kind": "points", "points": points}
+    return {"kind": "points", "points": points, "scales": ["linear"]}
 
 
 def test_the_estimates_misfit_is_not_booked_as_finite_sample(mostly_zeros):

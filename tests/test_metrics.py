@@ -123,3 +123,11 @@ def test_a_sweep_gives_it_without_noise_in_1d():
 def test_it_leads_in_2d_and_where_a_bin_can_hide_a_mode():
     leading = [leading_distance(dataset_of(data)[0]) for data in ("book", "comb", "ring", FAR_1D)]
     assert leading == ["tv", "tv", "mismatch", "mismatch"]
+
+
+def test_tv_leads_on_repeated_values():
+    rng = np.random.default_rng(0)
+    counts, smooth = rng.poisson(3, 1500), rng.normal(size=(1500, 2))
+    sets = [counts, np.column_stack([counts, smooth[:, 0]]), smooth, smooth.round(2)]
+    leading = [leading_distance(experiment({"kind": "points", "points": x}).dataset) for x in sets]
+    assert leading == ["tv", "tv", "mismatch", "mismatch"]
