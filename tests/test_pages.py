@@ -195,8 +195,8 @@ def test_pasted_points_hold_on_every_page_and_stay_out_of_links():
 
 def test_a_bad_paste_leaves_the_data_in_use():
     at = click(paste(POINTS), "Use these points")
-    at.text_area[0].set_value("1\nNaN\n2").run()
-    assert "NaN in row 2" in text(at)
+    at.text_area[0].set_value("1\ninf\n2").run()
+    assert "infinity in row 2" in text(at)
     assert at.selectbox("data.kind").value == "points"
 
 
@@ -204,6 +204,17 @@ def test_an_ambiguous_paste_asks():
     at = paste("1,5\n2,25\n3,5")
     assert "decimal comma" in text(at) and not figures(at)
     assert "3 points" in text(at.radio[0].set_value(",").run())
+
+
+def test_the_preview_shows_what_is_left_out_and_the_header_can_move():
+    rows = "".join(f"R{i},{i % 7}.5,{i % 5}.25\n" for i in range(35))
+    at = paste(f"Region,2019,2020\n{rows}All,122.5,78.75")
+    assert at.multiselect("upload columns").value == ["2019", "2020"]
+    assert "35 points" in text(at) and "Left out row 37" in text(at)
+    assert at.dataframe[0].value.iloc[-1].tolist()[:3] == [False, "37 out of line", "All"]
+    assert "33 points" in text(at.number_input("upload header").set_value(3).run())
+    assert at.session_state["upload"].header == 3
+    assert "35 points" in text(click(at, "Undo my choices"))
 
 
 def upload_experiment(at, content):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from diffusion_core import read_points
 from diffusion_core.errors import AmbiguousDataError, DataError
+from diffusion_core.reading.cells import read_grid
 from diffusion_core.reading.table import read_table
 
 POINTS = np.array([[1234.5, -0.25], [20.75, 3.0], [-7.125, 0.5], [98765.25, 1.5], [5.0, -2.5]])
@@ -23,10 +24,16 @@ def lines(form, mark="."):
     )
 
 
-def workbook(rows):
+def table_of(content):
+    return read_table(read_grid(content))
+
+
+def workbook(rows, edit=None):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in rows:
         book.active.append(row)
+    if edit:
+        edit(book)
     book.save(file)
     return file.getvalue()
 
@@ -116,13 +123,13 @@ def test_names_stay_with_their_columns(read, text):
 
 def test_names_survive_any_encoding():
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
-        assert read_table(GERMAN.encode(encoding)).names == ["Größe", "Preis €"]
+        assert table_of(GERMAN.encode(encoding)).names == ["Größe", "Preis €"]
 
 
 @given(st.text("éßµ°σβ²€×長さд", min_size=1, max_size=6))
 @example("length")
 def test_utf8_is_never_taken_for_a_windows_encoding(name):
-    table = read_table(f"price,{name}\n1200.5,0.25\n1500.75,−0.125\n2,3\n".encode())
+    table = table_of(f"price,{name}\n1200.5,0.25\n1500.75,−0.125\n2,3\n".encode())
     assert table.names == ["price", name]
     assert table.select()[0].values[:, 1].tolist() == [0.25, -0.125, 3]
 
@@ -155,9 +162,8 @@ def test_an_ambiguous_file_asks(read, text, options, expected):
     ("content", "name", "cause"),
     [
         ("", "a.csv", "empty"),
-        ("x\n1.5\n", "a.csv", "1 point"),
+        ("x\n1.5\n", "a.csv", "points, not 1"),
         ("x,y\n1.5,2\n2.5,2\n", "a.csv", "'y' is constant"),
-        ("x\n1\nNaN\n3\n", "a.csv", "NaN in row 3"),
         ("x\n1\n-inf\n3\n", "a.csv", "infinity in row 3"),
         ("a,b\nfoo,bar\n", "a.csv", "no column of numbers"),
         ("a;b\n1.5;2\n2,5;3\n", "a.csv", "mixes"),
@@ -180,7 +186,7 @@ def test_a_bad_file_names_the_cause(read, content, name, cause):
         read(content, name)
 
 
-def test_a_huge_or_missing_file_is_refused_unread(tmp_path):
+def test_a_huge_or_missing_file_is_refused(tmp_path):
     with pytest.raises(DataError, match="Cannot read"):
         read_points(tmp_path / "big.csv")
     with (tmp_path / "big.csv").open("wb") as file:
@@ -197,11 +203,130 @@ def test_written_numbers_read_back_exactly(seed, marks, power):
     text = pd.DataFrame(points, columns=["a", "b"]).to_csv(
         sep=marks[0], decimal=marks[1], index=False
     )
-    assert np.array_equal(read_table(text.encode()).select()[0].values, points)
+    assert np.array_equal(table_of(text.encode()).select()[0].values, points)
 
 
 @given(st.lists(st.text('012.,;\t "-ea#', max_size=8), max_size=6))
 def test_any_text_is_read_or_refused_with_a_message(rows):
     with contextlib.suppress(DataError):
-        points, _ = read_table("\n".join(rows).encode()).select()
+        points, _ = table_of("\n".join(rows).encode()).select()
         assert np.isfinite(points.values).all()
+
+
+SHOPS = np.random.default_rng(0).normal([1700, 70], [80, 4], (40, 2)).round(1)
+SUM, MEAN, SD = SHOPS.sum(0), SHOPS.mean(0), SHOPS.std(0, ddof=1)
+
+
+def shops(before=(), after=(), header="Shop,a,b", points=SHOPS):
+    """Every row has a label of one form, so that only its numbers can give it away."""
+    rows = [f"Name,{x:.6g},{y:.6g}" for x, y in [*before, *points, *after]]
+    return "\n".join([header, *rows] if header else rows) + "\n"
+
+
+ENDS = {
+    "total": (shops(after=[SUM]), "row 42"),
+    "total, then a footnote": (shops(after=[SUM]) + "Source: a, b, c, d, e, f\n", "row 42"),
+    "total on top": (shops(before=[SUM]), "row 2"),
+    "stale total": (shops(after=[SUM * 0.9]), "row 42"),
+    "mean": (shops(after=[MEAN]), "row 42"),
+    "rounded mean with a label": (shops() + f"AVG.,{MEAN[0]:.0f},{MEAN[1]:.1f}", "row 42"),
+    "block": (shops(after=[MEAN.round(1), SD.round(1), (40, 40)]), "(42, 43, 44)"),
+    "block from min": (shops(after=[SHOPS.min(0), SHOPS.max(0), MEAN]), "(42, 43, 44)"),
+    "block with unknowns": (shops(after=[MEAN, SD, SD / MEAN]), "(42, 43, 44)"),
+    "years": (shops(header="Region,2019,2020"), "row 1 as the header"),
+    "years under a title": (shops(header="Sales\nRegion,2019,2020"), "row 2 as the header"),
+    "doses": (shops(header="DOSE,1700,70"), "row 1 as the header"),
+    "far first row": (shops(before=[(5, 9999)], header=""), "row 1"),
+}
+
+
+@pytest.mark.parametrize("case", ENDS)
+def test_rows_out_of_line_are_left_out_and_reported(read, case):
+    text, note = ENDS[case]
+    points, notes = read(text)
+    assert np.array_equal(points, SHOPS) and note in notes
+
+
+def test_a_total_is_found_under_sorted_heavy_tails_and_short_lists(read):
+    points = np.sort(np.random.default_rng(1).lognormal(3, 2, (40, 2)).round(), axis=0)
+    assert np.array_equal(read(shops(after=[points.sum(0)], points=points))[0], points)
+    assert len(read("n,x\nAa,10\nBb,20\nCc,30\nDd,25\nTotal,85\n")[0]) == 4
+
+
+def test_honest_rows_are_seldom_left_out():
+    rng, alarms = np.random.default_rng(2), []
+    for n in (12, 60):
+        for order in (np.asarray, np.sort, lambda x: np.sort(x)[::-1]):
+            for _ in range(4):
+                tails = rng.lognormal(0, 3, n), rng.standard_cauchy(n), rng.pareto(1, n)
+                for x in (*tails, rng.poisson(3, n), rng.integers(1950, 2025, n)):
+                    text = "\n".join(f"{value:.5g}" for value in order(x))
+                    alarms.append(len(table_of(text.encode()).rows) < n)
+    assert sum(alarms) <= 2  # of 120
+
+
+def test_the_readers_guesses_can_be_overruled(read):
+    years, total = shops(header="Region,2019,2020"), shops(after=[SUM])
+    assert np.array_equal(read(years, columns=["2020", 2019])[0], SHOPS[:, ::-1])
+    assert read(years, header=1)[1] == ""
+    assert read(years, header=0, keep=[1])[0][0].tolist() == [2019, 2020]
+    assert np.array_equal(read(years, header=3)[0], SHOPS[2:])
+    points, notes = read(total, keep=[42])
+    assert len(points) == 41 and notes == ""
+    assert np.array_equal(read(total, drop=[2, 3])[0], SHOPS[2:])
+    assert np.array_equal(read(shops(after=[MEAN]), drop=[2])[0], SHOPS[1:])
+    assert len(read("a,b\n1.5,2\n2,5,3\n4.5,1\n7.5,2\n", drop=[3])[0]) == 3
+    for options in ({"header": 99}, {"drop": [0]}, {"keep": ["2"]}):
+        with pytest.raises(DataError, match="rows are 1 to 42"):
+            read(total, **options)
+
+
+@pytest.mark.parametrize("gap", ["NaN", "nan", "n/a", "", "２５"])
+def test_any_gap_skips_its_row(read, gap):
+    points, notes = read(f"x,y\n1.5,2\n{gap},4\n5,7\n6,1\n")
+    assert points.tolist() == [[1.5, 2], [5, 7], [6, 1]] and "row 3" in notes
+
+
+def test_nan_in_an_array_is_a_gap(read):
+    points, notes = read(npy([1, np.nan, 3]), "a.npy")
+    assert points.tolist() == [[1], [3]] and "row 2" in notes
+
+
+@pytest.mark.parametrize("row", [1, 2, 30])
+def test_a_side_note_is_not_data(read, row):
+    rows = shops().splitlines()
+    rows[row] += ",,mean,170.2"
+    assert np.array_equal(read("\n".join(rows))[0], SHOPS)
+
+
+def test_another_code_page_keeps_its_numbers(read):
+    text = "x;y;ort\n1,5;2;Źary\n3;4;Łeba\n"
+    assert read(text.encode("cp1250"))[0].tolist() == [[1.5, 2], [3, 4]]
+
+
+def test_hidden_sheets_are_skipped_and_a_sheet_can_be_chosen(read):
+    def add_sheets(book):
+        for name, place in ("Old", 0), ("More", 2):
+            sheet = book.create_sheet(name, place)
+            for value in (7, 9):
+                sheet.append([value])
+        book["Old"].sheet_state = "hidden"
+        book.active = 1
+
+    content = workbook(POINTS.tolist(), add_sheets)
+    points, notes = read(content, "a.xlsx")
+    assert np.array_equal(points, POINTS) and "'More'" in notes and "Old" not in notes
+    for sheet in ("More", 1):
+        assert read(content, "a.xlsx", sheet=sheet)[0].tolist() == [[7], [9]]
+    with pytest.raises(DataError, match="no visible sheet 'Old'"):
+        read(content, "a.xlsx", sheet="Old")
+
+
+@pytest.mark.parametrize("cell", ["AMJ1", "XFD1048576"])
+def test_a_formatted_empty_cell_takes_no_room(read, cell):
+    def paint(book):
+        book.active[cell].number_format = "0.00"
+
+    assert np.array_equal(read(workbook(POINTS.tolist(), paint), "a.xlsx")[0], POINTS)
+    with pytest.raises(DataError, match=r"limit|1,000 columns"):
+        read(workbook(POINTS.tolist(), lambda book: book.active.__setitem__(cell, 1)), "a.xlsx")

@@ -11,32 +11,32 @@ from diffusion_core.errors import DataError
 MAX_BYTES = 50 * 2**20
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise DataError(f"The file is {size / 2**20:,.1f} MB, and the limit is 50 MB.")
-
-
 def read_points(
     path: str | os.PathLike[str],
     columns: Sequence[str | int] | None = None,
     *,
     decimal: str | None = None,
+    sheet: str | int | None = None,
+    header: int | None = None,
+    drop: Sequence[int] = (),
+    keep: Sequence[int] = (),
 ) -> Array:
     """A CSV, TSV, text, xlsx or npy file's points, shaped (n, 1) or (n, 2).
 
-    `columns` picks among the numeric columns, by name or position. `decimal` is "." or ",", for
-    files that can be read either way. Anything left out is reported as a warning, and a file
-    that cannot be read raises a ValueError that names the cause.
+    `columns` and `sheet` are names or positions, and `decimal` is "." or ",". Rows count from 1:
+    `header` holds the names (0 for none), `drop` are left out, and `keep` stay though out of line.
+    Whatever else is left out gives a warning, and a ValueError names why a file cannot be read.
     """
+    from diffusion_core.reading.cells import read_grid
     from diffusion_core.reading.table import read_table
 
-    file = Path(path)
     try:
-        check_size(file.stat().st_size)
-        content = file.read_bytes()
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise DataError(f"Cannot read {file}: {error.strerror}.") from None
-    table = read_table(content, file.name, decimal)
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+    grid = read_grid(content, os.fspath(path), sheet, decimal)
+    table = read_table(grid, header, drop, keep)
     points, skipped = table.select(columns)
     for note in (*table.notes, *skipped):
         warnings.warn(note, stacklevel=2)

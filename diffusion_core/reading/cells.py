@@ -1,98 +1,135 @@
-"""From a file's bytes to a grid of cells. Row i of the grid is line i + 1 of the file."""
+"""From a file's bytes to a grid of cells, whose rows and columns are numbered as in the file."""
 
 import csv
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
+import pyarrow as pa
+from bs4.dammit import UnicodeDammit
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from diffusion_core.arrays import Array
 from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.points import MAX_ROWS
+from diffusion_core.reading import MAX_BYTES
 from diffusion_core.reading.numbers import looks_numeric
 
-_SAMPLE_LINES = 300
-_MAX_COLUMNS = 1000
+HEAD = 300  # rows from which the layout is read
+_MAX_LINES = MAX_ROWS + 1000  # with titles, headers and blank rows
 _MAX_CELLS = 20_000_000
-_MAX_UNPACKED = 400 * 2**20  # bytes in a workbook
-_SPARE_ROWS = 1000  # titles, headers and blank rows
+_VERBATIM = {"dtype": str, "na_filter": False, "skip_blank_lines": False}
 
 
-def check_rows(count: int, spare: int = 0) -> None:
-    if count > MAX_ROWS + spare:
+@dataclass(frozen=True, eq=False)
+class Grid:
+    cells: pd.DataFrame  # text, without the empty rows and columns
+    stored: Array | None = None  # numbers that the file holds as numbers; NaN elsewhere
+    decimal: str | None = None  # the decimal mark, if the user has chosen it
+    semicolons: bool = False  # such files may well have a point between thousands
+    bare: bool = False  # an array, which has no header, index or summary
+    sheets: Sequence[str] = ()  # the visible ones
+    sheet: str | None = None
+    notes: Sequence[str] = ()
+
+
+def read_grid(
+    content: bytes, name: str = "", sheet: str | int | None = None, decimal: str | None = None
+) -> Grid:
+    if len(content) > MAX_BYTES:
+        raise DataError("The file is over 50 MB, which is the limit.")
+    if decimal not in (None, ".", ","):
+        raise DataError(f'decimal must be "." or ",", not {decimal!r}.')
+    if name.lower().endswith(".xlsx"):
+        return _workbook(content, sheet, decimal)
+    if sheet is not None:
+        raise DataError("Only an xlsx workbook has sheets to choose from.")
+    return _array(content) if name.lower().endswith(".npy") else _text(content, decimal)
+
+
+def _check_size(rows: int, width: int) -> None:
+    if rows > _MAX_LINES:
         raise DataError(f"The file has more than {MAX_ROWS:,} rows, which is the limit.")
-
-
-def npy_cells(content: bytes) -> Array:
-    try:
-        array = np.load(io.BytesIO(content), allow_pickle=False)
-    except (ValueError, EOFError, OSError, MemoryError):
-        array = None
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf":
-        raise DataError("This is not an npy file of plain numbers.")
-    if array.ndim not in (1, 2) or not array.size or array[0].size > _MAX_COLUMNS:
-        raise DataError(f"The array must have one row for each point, not the shape {array.shape}.")
-    check_rows(len(array))
-    return array.astype(float).reshape(len(array), -1)
-
-
-def xlsx_cells(content: bytes) -> tuple[Array, list[str]]:
-    """The first sheet that holds numbers, and a note if there are others."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        _check_workbook(zipfile.ZipFile(io.BytesIO(content)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
-            check_rows(sheet.height, _SPARE_ROWS)
-            rows = sheet.to_python(skip_empty_area=False)
-            if any(looks_numeric(str(cell)) for row in rows[:_SAMPLE_LINES] for cell in row):
-                others = len(book.sheet_names) - 1
-                note = f"Read the sheet {name!r}; {others} other sheet(s) were not used."
-                return np.array(rows, object), [note] if others else []
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, CalamineError):
-        raise DataError("This is not an xlsx workbook, or it is damaged or locked.") from None
-    raise DataError("No sheet of the workbook holds numbers.")
-
-
-def _check_workbook(archive: zipfile.ZipFile) -> None:
-    """Refuse, before unpacking, what would not fit: a stray far cell makes a sheet vast."""
-    if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
-        raise DataError("The workbook unpacks to more than 400 MB. Save the sheet as CSV.")
-    for name in archive.namelist():
-        with archive.open(name) as part:
-            corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-        if corner:
-            width = sum(26**place * (letter - 64) for place, letter in enumerate(corner[1][::-1]))
-            _check_cells(int(corner[2]), width)
-
-
-def _check_cells(rows: int, width: int) -> None:
-    if width > _MAX_COLUMNS:
-        raise DataError(f"The file has over {_MAX_COLUMNS:,} columns. Put each point in a row.")
+    if width > 1000:
+        raise DataError("The file has over 1,000 columns. Put each point in a row.")
     if rows * width > _MAX_CELLS:
         raise DataError(f"{rows:,} rows of {width} cells are too many. Remove unused columns.")
 
 
-def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str | None, list[str]]:
-    """The cells, the separator between them, and a note if commas were not taken as one."""
-    fits = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=np.inf)
-    decoded = min(fits, key=lambda fit: fit.encoding == "cp1252", default=None)  # it fits UTF-8 too
-    text = str(decoded)
-    if decoded is None or "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]|^%PDF", text[:4000]):
-        raise DataError("This is not a table of numbers. Use a CSV, TSV, text, xlsx or npy file.")
+def _trimmed(cells: Array | pd.DataFrame) -> pd.DataFrame:
+    text = pd.DataFrame(cells).astype(str).fillna("").apply(lambda column: column.str.strip())
+    filled = (text != "").to_numpy(bool)
+    return text.set_axis(text.index + 1).loc[filled.any(1), filled.any(0)]
+
+
+def _as_text(numbers: Array) -> Array:
+    return np.array(pa.array(numbers.ravel()).cast("string")).reshape(numbers.shape)
+
+
+def _array(content: bytes) -> Grid:
+    try:
+        array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+        array = array.astype(float, casting="same_kind")
+    except (ValueError, TypeError, MemoryError):
+        raise DataError("This is not an npy file of plain numbers.") from None
+    if array.ndim not in (1, 2) or not array.size or len(array) <= 2 < array[0].size:
+        raise DataError(f"The array must have one row for each point, not the shape {array.shape}.")
+    array = array.reshape(len(array), -1)
+    _check_size(*array.shape)
+    return Grid(_trimmed(_as_text(array)), array, bare=True)
+
+
+def _workbook(content: bytes, wanted: str | int | None, decimal: str | None) -> Grid:
+    """The wanted sheet, or else the first visible one with two rows that hold numbers."""
+    try:
+        _check_workbook(zipfile.ZipFile(io.BytesIO(content)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        if not (fitting := [n for place, n in enumerate(names) if wanted in (None, place, n)]):
+            raise DataError(f"There is no visible sheet {wanted!r}; the workbook has {names}.")
+        for name in fitting:
+            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False) or [[""]]
+            if sum(any(looks_numeric(str(cell)) for cell in row) for row in rows[:HEAD]) > 1:
+                break
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, CalamineError):
+        raise DataError("This is not an xlsx workbook, or it is damaged or locked.") from None
+    _check_size(len(rows), len(rows[0]))
+    cells = np.array(rows, object)
+    is_number = np.frompyfunc(lambda cell: type(cell) in (int, float), 1, 1)(cells).astype(bool)
+    stored = np.where(is_number, cells, np.nan).astype(float)
+    text = _trimmed(np.where(is_number, _as_text(stored), cells))
+    notes = [f"Read the sheet {name!r}, of {names}."] if len(fitting) > 1 else []
+    return Grid(text, stored, decimal, sheets=names, sheet=name, notes=notes)
+
+
+def _check_workbook(archive: zipfile.ZipFile) -> None:
+    """Refuse what would not fit in memory: one far cell makes a sheet vast, unless it is empty."""
+    if sum(part.file_size for part in archive.infolist()) > 400 * 2**20:
+        raise DataError("The workbook unpacks to more than 400 MB. Save the sheet as CSV.")
+    for xml in map(archive.read, archive.namelist()):
+        for cell in rb'<dimension ref="\w+:([A-Z]+)(\d+)', rb'<c r="([A-Z]+)(\d+)"[^>/]*><[fvi]':
+            found = re.findall(cell, xml) or [(b"", 0)]
+            letters = max(column.rjust(3, b"@") for column, _ in found)
+            width = sum(26**place * (letter - 64) for place, letter in enumerate(letters[::-1]))
+            if (rows := max(int(row) for _, row in found)) * width <= _MAX_CELLS:
+                break
+        else:
+            _check_size(rows, width)
+
+
+def _text(content: bytes, decimal: str | None) -> Grid:
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    if text is None or "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]|^%PDF", text[:4000]):
+        raise DataError("This is not a table of numbers. Save it as UTF-8 CSV, xlsx or npy.")
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip().rstrip("\x1a")
-    if text.count("\n") > MAX_ROWS + _SPARE_ROWS:
-        check_rows(len(re.findall(r"\d.*\n", text)), _SPARE_ROWS)
-    lines = list(islice((m[0] for m in re.finditer(r"\S.*", text)), _SAMPLE_LINES))
-    if not lines:
+    lines = list(islice((m[0] for m in re.finditer(r"\S.*", text)), HEAD))
+    if not content or not lines:
         raise DataError("The file is empty.")
     if lines[0].startswith(("{", "[[", "<?xml", "<!", "<html")):
         raise DataError("This looks like JSON or markup. Use a CSV, TSV, text, xlsx or npy file.")
@@ -102,24 +139,20 @@ def text_cells(content: bytes, decimal: str | None) -> tuple[pd.DataFrame, str |
     separator = found or "\t"
     example = next((line for line in lines if "," in line and looks_numeric(line)), None)
     notes = [f"Read a line such as {example!r} as one number."] if example and not found else []
-    width = max(len(_split(line, separator)) for line in lines) + 2
-    _check_cells(text.count("\n"), width - 2)
+    last = text[-2000:].split("\n")[1:]  # a footnote may have more cells than the table
+    width = max(len(_split(line, separator)) for line in lines + last)
+    breaks = text.count("\n")
+    _check_size(len(re.findall(r"\d.*\n", text)) if breaks > _MAX_LINES else breaks, width)
+    between = r"\s+" if separator == " " else separator
+    options = {**_VERBATIM, "skipinitialspace": separator != "\t"}
     try:
-        cells = pd.read_csv(
-            io.StringIO(text),
-            sep=r"\s+" if separator == " " else separator,
-            names=range(width),
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=separator != "\t",
-        )
+        cells = pd.read_csv(io.StringIO(text), sep=between, names=range(width + 2), **options)
     except pd.errors.ParserError as error:
         detail = str(error).split("C error:")[-1].strip()
         detail = re.sub(r"Expected \d+ fields in (line \d+).*", r"\1 has too many cells", detail)
         detail = detail.replace("EOF inside string starting at", "a quote is left open near")
         raise DataError(f"The rows do not form a table: {detail}.") from None
-    return cells, found, notes
+    return Grid(_trimmed(cells), decimal=decimal, semicolons=found == ";", notes=notes)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -158,7 +191,5 @@ def _is_one_number(lines: list[str], separator: str, decimal: str | None) -> boo
         return names == 1
     doubt = f"A line such as {numbers[0]!r} could be two columns, or one number"
     if separator == ",":
-        raise AmbiguousDataError(
-            f"{doubt} with a decimal comma. Choose the decimal mark.", "decimal"
-        )
+        raise AmbiguousDataError(f"{doubt} with a decimal comma. Choose the mark.", "decimal")
     raise DataError(f"{doubt} in thousands. Add a header with one word for each column.")

@@ -1,12 +1,13 @@
-"""Upload or paste points."""
+"""Upload or paste points, see how they were read, and correct it."""
 
 import hashlib
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from diffusion_core.cache import RESULTS
-from diffusion_core.errors import AmbiguousDataError
+from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.experiment import Experiment
 from diffusion_core.reading import MAX_BYTES
 from diffusion_ui.display import chart, literal, table
@@ -14,59 +15,179 @@ from diffusion_ui.figures.data import data_picture
 from diffusion_ui.tabs.offer import offer
 
 if TYPE_CHECKING:
+    from diffusion_core.reading.cells import Grid
     from diffusion_core.reading.table import Table
 
 _MARKS = {",": "Comma: 1,5 is one and a half", ".": "Point: 1.5 is one and a half"}
+_END = 3  # rows shown at each end of the data
+_MOST_COLUMNS = 30
 
 
-def _read(content: bytes, name: str, key: str) -> "Table | None":
-    """The file's table, or None while the visitor has a question to answer."""
-    from diffusion_core.reading.table import read_table
+@dataclass(frozen=True)
+class Upload:
+    """All that the visitor has chosen here, as in `read_points`. None leaves it to the reader."""
 
-    try:
-        return RESULTS.get((read_table, key, None), lambda: read_table(content, name))
-    except AmbiguousDataError as question:
-        st.warning(literal(question))
-        mark = st.radio(
-            "Decimal mark", list(_MARKS), None, lambda m: _MARKS.get(m, m), key=f"mark {key}"
-        )
-    return (
-        RESULTS.get((read_table, key, mark), lambda: read_table(content, name, mark))
-        if mark
-        else None
-    )
+    file: str = ""  # the content's digest, then the name
+    sheet: str | None = None
+    header: int | None = None
+    drop: tuple[int, ...] = ()
+    keep: tuple[int, ...] = ()
+    columns: tuple[str, ...] | None = None
+    decimal: str | None = None
+
+
+def _change(**changes: Any) -> None:
+    st.session_state["upload"] = replace(st.session_state["upload"], **changes)
+
+
+def _bound(name: str, shown: Any, **resets: Any) -> dict[str, Any]:
+    """The arguments of a widget that shows `shown` and sets the choice `name`."""
+    key = f"upload {name}"
+    st.session_state[key] = shown
+
+    def changed() -> None:
+        value = st.session_state[key]
+        _change(**{name: tuple(value) if isinstance(value, list) else value}, **resets)
+
+    return {"key": key, "on_change": changed}
 
 
 def upload_tab(current: Experiment) -> None:
-    source, preview = st.columns([2, 3])
+    source, preview = st.columns(2)
     with source:
         file = st.file_uploader(
-            "A CSV, TSV, text, xlsx or npy file", max_upload_size=MAX_BYTES // 2**20
+            "A CSV, TSV, text, xlsx or npy file",
+            max_upload_size=MAX_BYTES // 2**20,
+            help="Up to 1,000,000 rows, in any units.",
         )
         pasted = "" if file else st.text_area("Or paste one or two columns", height=120)
-        st.caption(
-            "Up to 1,000,000 rows, in any units. Your points stay in this tab: they never enter "
-            "a link or reach another visitor, so save the experiment to keep them past a reload."
-        )
-    if not (file or pasted):
+    if file or pasted:
+        content, name = (file.getvalue(), file.name) if file else (pasted.encode(), "")
+        key = hashlib.sha256(content).hexdigest() + name
+        if st.session_state.get("upload", Upload()).file != key:
+            st.session_state["upload"] = Upload(file=key)
+        with source:
+            found, problem = _reading(content, name, st.session_state["upload"])
+        with preview:
+            if found:
+                _offer(found, current)
+            elif isinstance(problem, AmbiguousDataError):
+                st.warning(literal(problem))
+            else:
+                st.error(literal(problem))
+    else:
         with preview:
             st.caption("The data in use:")
             chart(data_picture(current), "The data in use")
-        return
-    content, name = (file.getvalue(), file.name) if file else (pasted.encode(), "")
-    key = hashlib.sha256(content).hexdigest() + name
-    with source:
+    source.caption(
+        "Your points stay in this tab: they never enter a link or reach another visitor, so save "
+        "the experiment to keep them past a reload."
+    )
+
+
+def _reading(content: bytes, name: str, upload: Upload) -> tuple["Table | None", DataError | None]:
+    """Read as far as possible, and draw the controls that could mend what went wrong."""
+    from diffusion_core.reading.cells import read_grid
+    from diffusion_core.reading.table import read_table
+
+    grid = found = problem = None
+    try:
         with st.spinner("Reading the file"):
-            found = _read(content, name, key)
-        if found is None:
-            return
-        chosen = st.multiselect(
-            "Columns", found.names, found.suggested[:2], max_selections=2, key=f"columns {key}"
-        )
+            grid = cells = RESULTS.get(
+                (read_grid, upload.file, upload.sheet, upload.decimal),
+                lambda: read_grid(content, name, upload.sheet, upload.decimal),
+            )
+            key = (read_table, replace(upload, columns=None))
+            found = RESULTS.get(
+                key, lambda: read_table(cells, upload.header, upload.drop, upload.keep)
+            )
+    except DataError as error:
+        problem = error
+    if upload.decimal or isinstance(problem, AmbiguousDataError):
+        mark = _bound("decimal", upload.decimal, columns=None)
+        st.radio("Decimal mark", list(_MARKS), None, lambda m: _MARKS.get(m, m), **mark)
+    if grid:
+        _layout(grid, found, upload)
+    if upload != Upload(file=upload.file):
+        st.button("Undo my choices", on_click=st.session_state.pop, args=("upload",))
+    return found, problem
+
+
+def _columns(found: "Table", upload: Upload) -> list[str]:
+    if upload.columns is None or not set(upload.columns) <= set(found.names):
+        return found.suggested[:2]
+    return list(upload.columns)
+
+
+def _layout(grid: "Grid", found: "Table | None", upload: Upload) -> None:
+    controls = st.container(horizontal=True)
+    if len(grid.sheets) > 1:
+        afresh = {"header": None, "drop": (), "keep": (), "columns": None, "decimal": None}
+        controls.selectbox("Sheet", grid.sheets, **_bound("sheet", grid.sheet, **afresh))
+    if grid.cells.empty:
+        return
+    last = int(grid.cells.index[-1])
+    header = found.header if found else upload.header or 0
+    chosen = _bound("header", header, columns=None)
+    controls.number_input("Header row", 0, last, help="0 if there is no header.", **chosen)
+    near = controls.number_input("Find row", 1, last, None, key=f"row {upload.file} {grid.sheet}")
+    _rows(grid, found, upload, header, near)
+    if found:
+        columns = _bound("columns", _columns(found, upload))
+        st.multiselect("Columns", found.names, max_selections=2, **columns)
+
+
+def _rows(
+    grid: "Grid", found: "Table | None", upload: Upload, header: int, near: int | None
+) -> None:
+    """The file's cells at both ends, around `near`, and wherever a row is left out or kept."""
+    odd = found.out_of_line if found else []
+    rows = grid.cells.index
+    data = rows[(rows > header) & ~rows.isin(odd)]
+    wanted = [*rows[rows <= header][-_END:], *data[:_END], *data[-_END:], *odd, *upload.drop]
+    wanted += range(near - 1, near + 2) if near else []
+    cells = grid.cells[rows.isin(wanted)].iloc[:, :_MOST_COLUMNS]
+    out = {*odd} - {*upload.keep} | {*upload.drop}
+    shown = cells.rename(columns=lambda column: str(column + 1))
+    labels = {header: " header"} | dict.fromkeys(odd, " out of line")
+    shown.insert(0, "Row", [f"{row}{labels.get(row, '')}" for row in cells.index])
+    shown.insert(0, "Use", [row >= header and row not in out for row in cells.index])
+    key = f"rows {upload} {near}"  # the ticks live in `upload`, so each change starts afresh
+
+    def ticked() -> None:
+        drop, keep, start = set(upload.drop), set(upload.keep), upload.header
+        for place, edit in st.session_state[key]["edited_rows"].items():
+            row = int(cells.index[int(place)])
+            drop, keep = drop - {row}, keep - {row}
+            if not edit["Use"]:
+                drop |= set() if row in odd else {row}
+                start = None if row == start else start
+            elif row in odd:
+                keep.add(row)
+            elif row < header:
+                start = row - 1
+        _change(drop=tuple(sorted(drop)), keep=tuple(sorted(keep)), header=start)
+
+    st.data_editor(
+        shown,
+        height="content",
+        row_height=28,
+        hide_index=True,
+        disabled=list(shown.columns[1:]),
+        key=key,
+        on_change=ticked,
+    )
+
+
+def _offer(found: "Table", current: Experiment) -> None:
+    chosen = _columns(found, st.session_state["upload"])
+    try:
         points, skipped = found.select(chosen)
-        for note in (*found.notes, *skipped):
-            st.info(literal(note))
-        st.caption(f"{len(points.values):,} points. The first few:")
-        table(chosen, [[f"{value:.10g}" for value in row] for row in points.values[:5]])
-    with preview:
-        offer({"kind": "points", "points": points, "columns": chosen}, "Use these points", current)
+    except DataError as problem:
+        st.error(literal(problem))
+        return
+    if notes := [*found.notes, *skipped]:
+        st.info("  \n".join(map(literal, notes)))
+    offer({"kind": "points", "points": points, "columns": chosen}, "Use these points", current)
+    st.caption(f"{len(points.values):,} points. The first few:")
+    table(chosen, [[f"{value:.10g}" for value in row] for row in points.values[:3]])

@@ -1,0 +1,106 @@
+"""Rows at a table's ends that are not points, told by their numbers and layout, never by words."""
+
+import numpy as np
+import pandas as pd
+
+from diffusion_core.arrays import Array
+from diffusion_core.reading.numbers import looks_numeric
+
+_LONGEST = 8  # rows in a summary
+_ACCIDENT = 1e-3  # the greatest chance of a coincidence at which rows are left out
+_RARE = 0.005  # the chance that a point is laid out unlike all others, or lies well outside them
+
+
+def out_of_line(values: Array, cells: pd.DataFrame) -> dict[int, str]:
+    """The first and last rows that are out of line, each with the reason."""
+    values, odd = np.where(abs(values) < 1e100, values, np.nan), {}
+    places = np.flatnonzero(~np.isnan(values).all(1))
+    for _ in ("bottom", "top"):
+        count, reason = _closing_rows(values[places], unlike_rest(cells.iloc[places[-300:]]))
+        odd |= dict.fromkeys(sorted(cells.index[places[::-1][:count]].tolist()), reason)
+        places = places[::-1][count:]
+    return odd
+
+
+def unlike_rest(cells: pd.DataFrame) -> Array:
+    """For the last rows, whether each breaks a pattern that the rest keep: by a blank row before
+    it, or by the form of its first cell, in which any number is 9 and "Shop 12" is "Aa 9"."""
+    forms = cells.iloc[:, 0].map(lambda cell: "9" if looks_numeric(cell) else cell).astype(str)
+    for run, letter in ("[0-9]+", "9"), ("[A-Z]+", "A"), ("[^ -`]+", "a"):
+        forms = forms.str.replace(run, letter, regex=True)
+    apart = abs(np.diff(cells.index, prepend=cells.index[:1])) > 1
+    rest = max(len(cells) - _LONGEST, (len(cells) + 1) // 2)
+    usual = set(forms.iloc[:rest])
+    return (~forms.isin(usual).to_numpy() & (len(usual) <= 2)) | (apart & ~apart[:rest].any())
+
+
+def _closing_rows(values: Array, unlike: Array) -> tuple[int, str]:
+    chances = {0: _ACCIDENT}
+    for count in range(1, min(_LONGEST, len(values) - 3) + 1):
+        chances[count] = _coincidence(values[:-count], values[-count:], unlike[-count])
+    if count := min(chances, key=chances.__getitem__):
+        return count, "a summary of the other rows"
+    for count in range(min(3, len(values) // 5), 0, -1):
+        if all(_is_far(values[:-count], values[-n], unlike[-n]) for n in range(1, count + 1)):
+            return count, "far from the other rows"
+    return 0, ""
+
+
+def _coincidence(body: Array, block: Array, unlike: bool) -> float:
+    """Roughly the chance that points would equal the body's statistics as well as `block` does."""
+    cells = np.full((len(block), body.shape[1], 9), np.inf)  # (row, column, statistic)
+    for place, column in enumerate(body.T):
+        if len(x := column[np.isfinite(column)]) < 3 or not (sd := x.std(ddof=1)):
+            continue
+        n, middle, low, high = len(x), np.median(x), x.min(), x.max()
+        statistics = np.array([x.sum(), x.mean(), middle, sd, x.std(), sd**2, n, low, high])
+        for row, value in enumerate(block[:, place]):
+            decimals = len(np.format_float_positional(value).partition(".")[2])
+            slack = np.full(9, max(0.5001 * 10.0**-decimals, 1e-9 * abs(value)))
+            slack[0] *= n**0.5 if decimals else 1  # a sum may be of the unrounded values
+            if (equal := abs(statistics - value) <= slack).any():
+                chance = 2 * slack / max(np.median(abs(x - middle)), abs(value - middle), slack[1])
+                if ties := np.mean(abs(x - value) <= slack[1]):  # as in rounded or sorted data
+                    chance = np.maximum(chance, max(ties, 0.05))
+                outside = abs(value - middle) > 2 * max(high - middle, middle - low)
+                cells[row, place, equal] = chance[equal] * (_RARE if outside else 1)
+    given, best = np.isfinite(block).sum(1)[:, None], np.minimum(cells, 1).prod(1)
+    matched = np.isfinite(cells).sum(1)
+    rows = np.where(2 * matched >= given, best * 10.0 ** (1 + given - matched), np.inf)
+    if np.isinf(rows[0]).all() or (rows[0].min() >= 1 and not unlike):
+        return 1.0
+    once = {int(row.argmin()): min(row.min(), 1) for row in rows}  # a statistic counts once
+    return float(np.prod(list(once.values()))) * (_RARE if unlike else 1)
+
+
+def _is_far(body: Array, row: Array, unlike: bool) -> bool:
+    """Whether half of the row's numbers lie many times further out than any other. Heavy tails
+    are judged on a log scale too, and sorting puts the furthest point at an end anyway."""
+    steps = [np.diff(column[np.isfinite(column)]) for column in body.T]
+    is_sorted = any((step >= 0).all() or (step <= 0).all() for step in steps)
+    times = 2 if unlike else 300 if is_sorted else max(8, 300 / len(body))
+
+    def beyond(x: Array, value: float, times: float) -> bool:
+        return bool(0 < times * abs(x - (middle := np.median(x))).max() < abs(value - middle))
+
+    far = []
+    for column, value in zip(body.T, row, strict=True):
+        if len(x := column[np.isfinite(column)]) > 2 and np.isfinite(value):
+            on_logs = not unlike and x.min() >= 0 < min(value, x.max())
+            is_tail = on_logs and not beyond(np.log(x[x > 0]), np.log(value), 2)
+            far.append(beyond(x, value, times) and not is_tail)
+    return bool(far) and 2 * sum(far) >= len(far)
+
+
+def holds_names(values: Array, unlike: bool) -> bool:
+    """Whether a first row of numbers is a header: years over what are not years, or whole numbers
+    over fractions, if they count the columns as pandas does or the row is laid out differently."""
+    values = np.clip(values[:, ~np.isnan(values[0])], -1e100, 1e100)
+    row, below = values[0], values[1:]
+    if (row % 1 != 0).any() or not 0 < len(row) == len(set(row)) or len(below) < 2:
+        return False
+    if (abs(row - 2000) <= 100).all():
+        return bool(np.mean((abs(below - 2000) <= 100) & (below % 1 == 0), 0).max() < 0.1)
+    if row.tolist() == list(range(len(row))):
+        return unlike or bool((below.round(5) != below).all())
+    return unlike and len(row) > 1 and bool(np.mean(below % 1 == 0) < 0.2)
