@@ -315,7 +315,7 @@ def test_hidden_sheets_are_skipped_and_a_sheet_can_be_chosen(read):
 
     content = workbook(POINTS.tolist(), add_sheets)
     points, notes = read(content, "a.xlsx")
-    assert np.array_equal(points, POINTS) and "'More'" in notes and "Old" not in notes
+    assert np.array_equal(points, POINTS) and notes == "Read the sheet 'Sheet', one of 2."
     for sheet in ("More", 1):
         assert read(content, "a.xlsx", sheet=sheet)[0].tolist() == [[7], [9]]
     with pytest.raises(DataError, match="no visible sheet 'Old'"):

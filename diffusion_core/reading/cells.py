@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -19,24 +19,29 @@ from diffusion_core.arrays import Array
 from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.points import MAX_ROWS
 from diffusion_core.reading import MAX_BYTES
-from diffusion_core.reading.numbers import looks_numeric
+from diffusion_core.reading.numbers import looks_numeric, parse_numbers
 
 HEAD = 300  # rows from which the layout is read
 _MAX_LINES = MAX_ROWS + 1000  # with titles, headers and blank rows
 _MAX_CELLS = 20_000_000
-_VERBATIM = {"dtype": str, "na_filter": False, "skip_blank_lines": False}
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
     cells: pd.DataFrame  # text, without the empty rows and columns
-    stored: Array | None = None  # numbers that the file holds as numbers; NaN elsewhere
+    stored: Array | None = None  # what the file stores as numbers, which is never parsed; else NaN
     decimal: str | None = None  # the decimal mark, if the user has chosen it
     semicolons: bool = False  # such files may well have a point between thousands
     bare: bool = False  # an array, which has no header, index or summary
     sheets: Sequence[str] = ()  # the visible ones
     sheet: str | None = None
     notes: Sequence[str] = ()
+
+    def numbers(self, cells: pd.DataFrame) -> Array:
+        at = np.ix_(cells.index - 1, cells.columns)
+        stored = np.full(cells.shape, np.nan) if self.stored is None else self.stored[at]
+        written = cells.where(np.isnan(stored), "")
+        return np.fmax(stored, parse_numbers(written, self.decimal, not self.semicolons))
 
 
 def read_grid(
@@ -50,7 +55,7 @@ def read_grid(
         return _workbook(content, sheet, decimal)
     if sheet is not None:
         raise DataError("Only an xlsx workbook has sheets to choose from.")
-    return _array(content) if name.lower().endswith(".npy") else _text(content, decimal)
+    return _array(content) if name.lower().endswith(".npy") else _text(content or b"\n", decimal)
 
 
 def _check_size(rows: int, width: int) -> None:
@@ -62,14 +67,14 @@ def _check_size(rows: int, width: int) -> None:
         raise DataError(f"{rows:,} rows of {width} cells are too many. Remove unused columns.")
 
 
-def _trimmed(cells: Array | pd.DataFrame) -> pd.DataFrame:
-    text = pd.DataFrame(cells).astype(str).fillna("").apply(lambda column: column.str.strip())
+def _trimmed(cells: pd.DataFrame) -> pd.DataFrame:
+    text = cells.fillna("").apply(lambda column: column.str.strip())
     filled = (text != "").to_numpy(bool)
     return text.set_axis(text.index + 1).loc[filled.any(1), filled.any(0)]
 
 
-def _as_text(numbers: Array) -> Array:
-    return np.array(pa.array(numbers.ravel()).cast("string")).reshape(numbers.shape)
+def _as_text(numbers: Array) -> pd.DataFrame:
+    return pd.DataFrame({n: pa.array(x).cast("str").to_pandas() for n, x in enumerate(numbers.T)})
 
 
 def _array(content: bytes) -> Grid:
@@ -94,7 +99,8 @@ def _workbook(content: bytes, wanted: str | int | None, decimal: str | None) -> 
         if not (fitting := [n for place, n in enumerate(names) if wanted in (None, place, n)]):
             raise DataError(f"There is no visible sheet {wanted!r}; the workbook has {names}.")
         for name in fitting:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False) or [[""]]
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False) or [[""]]
             if sum(any(looks_numeric(str(cell)) for cell in row) for row in rows[:HEAD]) > 1:
                 break
     except (zipfile.BadZipFile, zlib.error, RuntimeError, CalamineError):
@@ -103,9 +109,9 @@ def _workbook(content: bytes, wanted: str | int | None, decimal: str | None) -> 
     cells = np.array(rows, object)
     is_number = np.frompyfunc(lambda cell: type(cell) in (int, float), 1, 1)(cells).astype(bool)
     stored = np.where(is_number, cells, np.nan).astype(float)
-    text = _trimmed(np.where(is_number, _as_text(stored), cells))
-    notes = [f"Read the sheet {name!r}, of {names}."] if len(fitting) > 1 else []
-    return Grid(text, stored, decimal, sheets=names, sheet=name, notes=notes)
+    text = pd.DataFrame(np.where(is_number, "", cells), dtype=str).mask(is_number, _as_text(stored))
+    notes = [f"Read the sheet {name!r}, one of {len(names)}."] if len(fitting) > 1 else []
+    return Grid(_trimmed(text), stored, decimal, sheets=names, sheet=name, notes=notes)
 
 
 def _check_workbook(archive: zipfile.ZipFile) -> None:
@@ -129,27 +135,26 @@ def _text(content: bytes, decimal: str | None) -> Grid:
         raise DataError("This is not a table of numbers. Save it as UTF-8 CSV, xlsx or npy.")
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip().rstrip("\x1a")
     lines = list(islice((m[0] for m in re.finditer(r"\S.*", text)), HEAD))
-    if not content or not lines:
+    if not lines:
         raise DataError("The file is empty.")
     if lines[0].startswith(("{", "[[", "<?xml", "<!", "<html")):
         raise DataError("This looks like JSON or markup. Use a CSV, TSV, text, xlsx or npy file.")
     if max(map(len, lines)) > 100_000:
         raise DataError("A line has over 100,000 characters. Put each point on a line of its own.")
-    found = _separator(lines, decimal)
-    separator = found or "\t"
+    separator = (found := _separator(lines, decimal)) or "\t"
     example = next((line for line in lines if "," in line and looks_numeric(line)), None)
     notes = [f"Read a line such as {example!r} as one number."] if example and not found else []
     last = text[-2000:].split("\n")[1:]  # a footnote may have more cells than the table
     width = max(len(_split(line, separator)) for line in lines + last)
     breaks = text.count("\n")
     _check_size(len(re.findall(r"\d.*\n", text)) if breaks > _MAX_LINES else breaks, width)
-    between = r"\s+" if separator == " " else separator
-    options = {**_VERBATIM, "skipinitialspace": separator != "\t"}
+    options = {"dtype": str, "na_filter": False, "skip_blank_lines": False}
+    options |= {"sep": separator.replace(" ", r"\s+"), "skipinitialspace": separator != "\t"}
     try:
-        cells = pd.read_csv(io.StringIO(text), sep=between, names=range(width + 2), **options)
+        cells = pd.read_csv(io.StringIO(text), names=range(width + 2), **options)
     except pd.errors.ParserError as error:
-        detail = str(error).split("C error:")[-1].strip()
-        detail = re.sub(r"Expected \d+ fields in (line \d+).*", r"\1 has too many cells", detail)
+        detail = re.sub(r".*C error: |Expected \d+ fields in |\n", "", str(error))
+        detail = re.sub(r", saw \d+", " has too many cells", detail)
         detail = detail.replace("EOF inside string starting at", "a quote is left open near")
         raise DataError(f"The rows do not form a table: {detail}.") from None
     return Grid(_trimmed(cells), decimal=decimal, semicolons=found == ";", notes=notes)
@@ -163,15 +168,11 @@ def _separator(lines: list[str], decimal: str | None) -> str | None:
     """The first separator that cuts most lines into cells with a number; None for one column."""
     numbered = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")]
     numbered = numbered[len(numbered) // 3 :]  # past any title
-
-    def mostly(separator: str, test: Callable[[list[str]], bool]) -> bool:
-        rows = (_split(line, separator) for line in numbered)
-        return sum(len(row) > 1 and test(row) for row in rows) > len(numbered) / 2
-
-    for separator in "\t;|, ":
-        if separator == "," and mostly(" ", lambda row: all(map(looks_numeric, row[-2:]))):
-            continue  # "1,5 2,5": decimal commas between spaces
-        if mostly(separator, lambda row: any(map(looks_numeric, row))):
+    rows = {separator: [_split(line, separator) for line in numbered] for separator in "\t;|, "}
+    if 2 * sum(len(r) > 1 and all(map(looks_numeric, r[-2:])) for r in rows[" "]) > len(numbered):
+        del rows[","]  # "1,5 2,5": decimal commas between spaces
+    for separator, cut in rows.items():
+        if 2 * sum(len(row) > 1 and any(map(looks_numeric, row)) for row in cut) > len(cut):
             whole = all(map(looks_numeric, numbered[:-1] or numbered))
             return None if whole and _is_one_number(lines, separator, decimal) else separator
     return None
@@ -180,8 +181,7 @@ def _separator(lines: list[str], decimal: str | None) -> str | None:
 def _is_one_number(lines: list[str], separator: str, decimal: str | None) -> bool:
     """Lines such as "1,5" or "1 234" are one number or two. The header or other lines may tell."""
     numbers = [line for line in lines if looks_numeric(line)]
-    first = lines.index(numbers[0])
-    names = len(_split(lines[first - 1], separator)) if first else 0
+    names = len(_split(lines[first - 1], separator)) if (first := lines.index(numbers[0])) else 0
     padded = separator == "," and any(re.search(r",0\d", line) for line in numbers)
     if padded or sum(separator not in line.strip() for line in numbers) > (names == 2):
         return True

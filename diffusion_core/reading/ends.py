@@ -13,7 +13,8 @@ _RARE = 0.005  # the chance that a point is laid out unlike all others, or lies 
 
 def out_of_line(values: Array, cells: pd.DataFrame) -> dict[int, str]:
     """The first and last rows that are out of line, each with the reason."""
-    values, odd = np.where(abs(values) < 1e100, values, np.nan), {}
+    odd: dict[int, str] = {}
+    values = np.where(abs(values) < 1e100, values, np.nan)
     places = np.flatnonzero(~np.isnan(values).all(1))
     for _ in ("bottom", "top"):
         count, reason = _closing_rows(values[places], unlike_rest(cells.iloc[places[-300:]]))
@@ -35,10 +36,9 @@ def unlike_rest(cells: pd.DataFrame) -> Array:
 
 
 def _closing_rows(values: Array, unlike: Array) -> tuple[int, str]:
-    chances = {0: _ACCIDENT}
-    for count in range(1, min(_LONGEST, len(values) - 3) + 1):
-        chances[count] = _coincidence(values[:-count], values[-count:], unlike[-count])
-    if count := min(chances, key=chances.__getitem__):
+    counts = range(1, min(_LONGEST, len(values) - 3) + 1)
+    chances = [_coincidence(values[:-n], values[-n:], unlike[-n]) for n in counts]
+    if count := int(np.argmin([_ACCIDENT, *chances])):
         return count, "a summary of the other rows"
     for count in range(min(3, len(values) // 5), 0, -1):
         if all(_is_far(values[:-count], values[-n], unlike[-n]) for n in range(1, count + 1)):
@@ -50,10 +50,10 @@ def _coincidence(body: Array, block: Array, unlike: bool) -> float:
     """Roughly the chance that points would equal the body's statistics as well as `block` does."""
     cells = np.full((len(block), body.shape[1], 9), np.inf)  # (row, column, statistic)
     for place, column in enumerate(body.T):
-        if len(x := column[np.isfinite(column)]) < 3 or not (sd := x.std(ddof=1)):
+        if (n := len(x := column[np.isfinite(column)])) < 3 or not (sd := x.std(ddof=1)):
             continue
-        n, middle, low, high = len(x), np.median(x), x.min(), x.max()
-        statistics = np.array([x.sum(), x.mean(), middle, sd, x.std(), sd**2, n, low, high])
+        middle = np.median(x)
+        statistics = np.array([x.sum(), x.mean(), middle, sd, x.std(), sd**2, n, x.min(), x.max()])
         for row, value in enumerate(block[:, place]):
             decimals = len(np.format_float_positional(value).partition(".")[2])
             slack = np.full(9, max(0.5001 * 10.0**-decimals, 1e-9 * abs(value)))
@@ -62,33 +62,32 @@ def _coincidence(body: Array, block: Array, unlike: bool) -> float:
                 chance = 2 * slack / max(np.median(abs(x - middle)), abs(value - middle), slack[1])
                 if ties := np.mean(abs(x - value) <= slack[1]):  # as in rounded or sorted data
                     chance = np.maximum(chance, max(ties, 0.05))
-                outside = abs(value - middle) > 2 * max(high - middle, middle - low)
-                cells[row, place, equal] = chance[equal] * (_RARE if outside else 1)
-    given, best = np.isfinite(block).sum(1)[:, None], np.minimum(cells, 1).prod(1)
-    matched = np.isfinite(cells).sum(1)
-    rows = np.where(2 * matched >= given, best * 10.0 ** (1 + given - matched), np.inf)
-    if np.isinf(rows[0]).all() or (rows[0].min() >= 1 and not unlike):
-        return 1.0
+                cells[row, place, equal] = chance[equal] * (_RARE if _reach(x, value) > 2 else 1)
+    given, matched = np.isfinite(block).sum(1)[:, None], np.isfinite(cells).sum(1)
+    rows = np.minimum(cells, 1).prod(1) * 10.0 ** (1 + given - matched)  # 10 for each free choice
+    rows[2 * matched < given] = np.inf
     once = {int(row.argmin()): min(row.min(), 1) for row in rows}  # a statistic counts once
-    return float(np.prod(list(once.values()))) * (_RARE if unlike else 1)
+    begins = rows[0].min() < (np.inf if unlike else 1)  # or the first row is only a point
+    return float(np.prod([*once.values(), _RARE if unlike else 1])) if begins else 1.0
+
+
+def _reach(x: Array, value: float) -> float:
+    """How many times further from the median `value` lies than any of `x`."""
+    return abs(value - (middle := np.median(x))) / (abs(x - middle).max() or np.inf)
 
 
 def _is_far(body: Array, row: Array, unlike: bool) -> bool:
     """Whether half of the row's numbers lie many times further out than any other. Heavy tails
     are judged on a log scale too, and sorting puts the furthest point at an end anyway."""
-    steps = [np.diff(column[np.isfinite(column)]) for column in body.T]
-    is_sorted = any((step >= 0).all() or (step <= 0).all() for step in steps)
+    steps = np.diff(body, axis=0)
+    is_sorted = not ((steps > 0).any(0) & (steps < 0).any(0)).all()
     times = 2 if unlike else 300 if is_sorted else max(8, 300 / len(body))
-
-    def beyond(x: Array, value: float, times: float) -> bool:
-        return bool(0 < times * abs(x - (middle := np.median(x))).max() < abs(value - middle))
-
     far = []
     for column, value in zip(body.T, row, strict=True):
         if len(x := column[np.isfinite(column)]) > 2 and np.isfinite(value):
             on_logs = not unlike and x.min() >= 0 < min(value, x.max())
-            is_tail = on_logs and not beyond(np.log(x[x > 0]), np.log(value), 2)
-            far.append(beyond(x, value, times) and not is_tail)
+            is_tail = on_logs and _reach(np.log(x[x > 0]), np.log(value)) < 2
+            far.append(_reach(x, value) > times and not is_tail)
     return bool(far) and 2 * sum(far) >= len(far)
 
 

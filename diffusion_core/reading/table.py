@@ -12,9 +12,9 @@ from diffusion_core.errors import AmbiguousDataError, DataError, SettingError
 from diffusion_core.points import Points
 from diffusion_core.reading.cells import HEAD, Grid
 from diffusion_core.reading.ends import holds_names, out_of_line, unlike_rest
-from diffusion_core.reading.numbers import looks_numeric, parse_numbers
+from diffusion_core.reading.numbers import looks_numeric
 
-_INDEX_NAME = r"(?i)|#|i|n[or]\.?|idx|index|(.*[ _])?id|row(names)?|obs|unnamed: ?0"
+_INDEX_NAME = r"(?i)#|i|n[or]\.?|idx|index|(.*[ _])?id|row(names)?|obs|unnamed: ?0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +29,14 @@ class Table:
 
     def select(self, columns: Sequence[str | int] | None = None) -> tuple[Points, list[str]]:
         """The chosen columns' points, and a note on any rows that were skipped."""
-        columns = [columns] if isinstance(columns, str | int) else columns
-        chosen = [self._position(c) for c in (self.suggested if columns is None else columns)]
+        known = {key: n for n, name in enumerate(self.names) for key in (n, name.casefold())}
+        known |= {name: n for n, name in enumerate(self.names)}
+        wanted = self.suggested if columns is None else np.array(columns, object, ndmin=1).tolist()
+        chosen = [known.get(c, known.get(str(c).casefold(), -1)) for c in wanted]
+        if -1 in chosen:
+            raise DataError(f"No numeric column {wanted[chosen.index(-1)]!r} in {self.names[:12]}.")
         if len(chosen) not in (1, 2):
-            problem = f"Choose one or two of the numeric columns: {self.names[:12]}."
-            raise AmbiguousDataError(problem, "columns")
+            raise AmbiguousDataError(f"Choose one or two columns of {self.names[:12]}.", "columns")
         gaps = np.isnan(self.values[:, chosen]).any(1)
         values, rows = self.values[:, chosen][~gaps], self.rows[~gaps]
         for name, column in zip((self.names[c] for c in chosen), values.T, strict=True):
@@ -46,15 +49,6 @@ class Table:
             return Points.of(values), [note] if gaps.any() else []
         except SettingError as error:
             raise DataError(f"The file {error.problem}.") from None
-
-    def _position(self, column: str | int) -> int:
-        folded = [name.casefold() for name in self.names]
-        for known, wanted in (self.names, str(column)), (folded, str(column).casefold()):
-            if wanted in known and column not in range(len(known)):
-                return known.index(wanted)
-        if column not in range(len(folded)):
-            raise DataError(f"There is no numeric column {column!r} among {self.names[:12]}.")
-        return int(column)
 
 
 def _rows(numbers: Array) -> str:
@@ -73,7 +67,7 @@ def read_table(
     body = body[~body.iloc[:, 0].str.startswith("# ")] if body.size else body  # comments
     first, numeric = _first_data_row(body.head(HEAD))
     body = body.loc[first:] if header is None else body
-    values = _numbers(grid, body[numeric])
+    values = grid.numbers(body[numeric])
     if header is None:
         header = int(max(cells.index[cells.index < first], default=0))
         is_named = header and (cells.loc[header, numeric] != "").all()
@@ -98,20 +92,11 @@ def read_table(
         notes.append(f"Took {others} for an index, a date or a side note, not for data.")
     # Dropped rows are judged too, as a total includes them.
     odd = {} if grid.bare else out_of_line(values[:, data[:6]], body)
-    for reason in dict.fromkeys(odd[row] for row in odd if row not in keep):
-        rows = np.array([row for row in odd if odd[row] == reason and row not in keep])
-        notes.append(f"Left out {_rows(rows)}: {reason}.")
-    used = ~body.index.isin({*odd} - {*keep} | {*drop})
+    left = pd.Series(odd, dtype=str).drop(list(keep), errors="ignore")
+    notes += [f"Left out {_rows(rows.index)}: {why}." for why, rows in left.groupby(left)]
+    used = ~body.index.isin([*left.index, *drop])
     suggested, rows = [names[place] for place in data], body.index.to_numpy()[used]
     return Table(names, suggested, values[used], rows, header, list(odd), notes)
-
-
-def _numbers(grid: Grid, cells: pd.DataFrame) -> Array:
-    """Numbers that the file stores as numbers never pass through text."""
-    if grid.stored is None:
-        return parse_numbers(cells, grid.decimal, not grid.semicolons)
-    stored = grid.stored[np.ix_(cells.index - 1, cells.columns)]
-    return np.fmax(stored, parse_numbers(cells.where(np.isnan(stored), ""), grid.decimal, True))
 
 
 def _first_data_row(head: pd.DataFrame) -> tuple[int, list[int]]:
@@ -146,12 +131,10 @@ def _header(row: pd.DataFrame, body: pd.DataFrame) -> dict[int, str]:
 
 def _check_widths(body: pd.DataFrame, header: dict[int, str]) -> None:
     """A few rows with a number just past the last column were split where they should not be."""
-    filled = (body != "").mean()
-    last = max((c for c in body if filled[c] >= 0.5 or header.get(c)), default=body.columns[-1])
-    if last + 1 in body and filled[last + 1]:
-        row = (body[last + 1] != "").idxmax()
-        if looks_numeric(body.loc[row, last + 1]):
-            raise DataError(f"Row {row} has more numbers than the other rows. Mend or drop it.")
+    used = [column for column in body if header.get(column) or (body[column] != "").mean() >= 0.5]
+    extra = body.get(max(used) + 1) if used and len(body) else None
+    if extra is not None and looks_numeric(extra[row := (extra != "").idxmax()]):
+        raise DataError(f"Row {row} has more numbers than the other rows. Mend or drop it.")
 
 
 def _is_aside(header: str | None, column: Array, position: int) -> bool:
@@ -163,7 +146,6 @@ def _is_aside(header: str | None, column: Array, position: int) -> bool:
     if len(values) < 3 or (values != np.round(values)).any():
         return False
     counts_up = values[0] in (0, 1) and bool((values[1:] == values[:-1] + 1).all())
-    if header is None:
-        return position == 0 and counts_up
     distinct = counts_up or len(np.unique(values[:1000])) == len(values[:1000])
-    return distinct and bool(re.fullmatch(_INDEX_NAME, header)) and (bool(header) or position == 0)
+    named = re.fullmatch(_INDEX_NAME, header) if header else position == 0
+    return bool(named) and (counts_up if header is None else distinct)

@@ -148,31 +148,32 @@ def _rows(
     wanted += range(near - 1, near + 2) if near else []
     cells = grid.cells[rows.isin(wanted)].iloc[:, :_MOST_COLUMNS]
     out = {*odd} - {*upload.keep} | {*upload.drop}
-    shown = cells.rename(columns=lambda column: str(column + 1))
+    shown = cells.rename(columns=lambda column: f"Column {column + 1}")
     labels = {header: " header"} | dict.fromkeys(odd, " out of line")
     shown.insert(0, "Row", [f"{row}{labels.get(row, '')}" for row in cells.index])
-    shown.insert(0, "Use", [row >= header and row not in out for row in cells.index])
-    key = f"rows {upload} {near}"  # the ticks live in `upload`, so each change starts afresh
+    shown.insert(0, "Use", [row not in out if row > header else None for row in cells.index])
+    edits = st.session_state.get("upload edits", 0)
+    key = f"rows {edits} {upload} {near}"  # the ticks live in `upload`, so each edit starts afresh
 
     def ticked() -> None:
-        drop, keep, start = set(upload.drop), set(upload.keep), upload.header
+        st.session_state["upload edits"] = edits + 1
+        drop, keep = set(upload.drop), set(upload.keep)
         for place, edit in st.session_state[key]["edited_rows"].items():
             row = int(cells.index[int(place)])
             drop, keep = drop - {row}, keep - {row}
-            if not edit["Use"]:
-                drop |= set() if row in odd else {row}
-                start = None if row == start else start
-            elif row in odd:
+            if row in odd and edit["Use"]:
                 keep.add(row)
-            elif row < header:
-                start = row - 1
-        _change(drop=tuple(sorted(drop)), keep=tuple(sorted(keep)), header=start)
+            elif row > header and row not in odd and not edit["Use"]:
+                drop.add(row)
+        _change(drop=tuple(sorted(drop)), keep=tuple(sorted(keep)))
 
     st.data_editor(
         shown,
         height="content",
         row_height=28,
         hide_index=True,
+        placeholder="",
+        column_config={"Use": st.column_config.CheckboxColumn(width=60, pinned=True)},
         disabled=list(shown.columns[1:]),
         key=key,
         on_change=ticked,
