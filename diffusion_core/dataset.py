@@ -28,7 +28,7 @@ _OWN_KINDS = {
 DATA_KINDS: Mapping[str, Kind] = ChainMap[str, Any](_OWN_KINDS, PRESETS)
 
 _BINS = {1: 120, 2: 50}  # along each axis, by dimension
-_MAX_HELD_OUT = 100_000
+MAX_HELD_OUT = 100_000
 _MAX_MODES = 32
 _FARTHEST = 1000  # standard units; wilder outliers are moved in to here
 
@@ -112,12 +112,12 @@ def data_defaults(given: Mapping[str, Any]) -> Mapping[str, Any]:
 
 @cached
 def _fitting_scales(points: Points) -> tuple[str, ...]:
-    return fitting_scales(_shuffled(points.values)[:_MAX_HELD_OUT])
+    return fitting_scales(_shuffled(points.values)[:MAX_HELD_OUT])
 
 
 @cached
 def _are_collinear(points: Points, scales: tuple[str, ...]) -> bool:
-    return lie_on_a_line(_shuffled(points.values)[:_MAX_HELD_OUT], scales)
+    return lie_on_a_line(_shuffled(points.values)[:MAX_HELD_OUT], scales)
 
 
 def load_dataset(data: DataSettings) -> Dataset:
@@ -165,15 +165,15 @@ def _from_points(key: str, values: Array, scales: tuple[str, ...], decorrelate: 
     dim = values.shape[1]
     # The split is the same for every seed, so held-out points never reach any model.
     shuffled = _shuffled(values)
-    units = Units.fit(shuffled, _MAX_HELD_OUT, scales, decorrelate)
+    units = Units.fit(shuffled, MAX_HELD_OUT, scales, decorrelate)
     z = units.from_units(shuffled)
-    kept = int(np.clip(len(values) // 5, 1, _MAX_HELD_OUT))
+    kept = int(np.clip(len(values) // 5, 1, MAX_HELD_OUT))
     bins = int(np.clip(2 * kept ** (1 / (1 + dim)), 6, _BINS[dim]))
 
     def axis_edges(axis: int) -> Array:
         if units.logs[axis] or (axis and units.slope):  # rounding errors must not set the range
-            return _point_edges(z[:_MAX_HELD_OUT, axis].round(4), bins)
-        own = _point_edges(shuffled[:_MAX_HELD_OUT, axis], bins)
+            return _point_edges(z[:MAX_HELD_OUT, axis].round(4), bins)
+        own = _point_edges(shuffled[:MAX_HELD_OUT, axis], bins)
         return (own - units.centre[axis]) / units.scale[axis]
 
     edges = tuple(map(axis_edges, range(dim)))

@@ -62,7 +62,8 @@ METRICS = {
     "w1": Metric(
         "Wasserstein-1",
         "How far the average sample must move to match the truth. In 2D it is sliced: the mean "
-        "over 16 directions, in standard units for your own points.",
+        "over 16 directions, in standard units for your own points. A log-like column is "
+        "measured on that scale.",
         lambda e: distances.wasserstein(e.dataset, particles(e).final),
     ),
     "mismatch": Metric(

@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from diffusion_core.distances import leading_distance
 from diffusion_core.experiment import Experiment
 from diffusion_core.samplers import EVERY_SAMPLER, SAMPLERS
 from diffusion_ui import links
@@ -25,7 +26,8 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str]:
         shared = _levels(bench.experiment)
         bench.experiment = bench.experiment.replace(shared)
         bench.control("model.kind")
-        metric = view_control("metric") if with_metric else ""
+        leading = leading_distance(bench.experiment.dataset)
+        metric = view_control("metric", leading) if with_metric else ""
         folder = bench.more("sampler.placement", "sampler.steps", "sampler.levels", "sampler.eta")
     base = bench.ready()
     for section in ("schedule", "model"):  # their defaults must not follow the sampler

@@ -14,7 +14,7 @@ _FAR = 1e5
 
 def _borrowed(name: str, default: Any) -> Any:
     """A sampler setting that the race applies to all its samplers at once."""
-    spec = replace(specs(SamplerSettings)[name], when=None)
+    spec = replace(specs(SamplerSettings)[name], when=())
     return setting(default, **vars(spec))
 
 

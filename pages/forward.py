@@ -1,5 +1,7 @@
 """How is the data destroyed, and why is a small reverse step nearly Gaussian?"""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -9,7 +11,7 @@ from diffusion_ui import readouts
 from diffusion_ui.bench import Bench
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import forward
-from diffusion_ui.figures.common import view_box
+from diffusion_ui.figures.common import axis_value, view_box
 from diffusion_ui.notation import tex
 from diffusion_ui.widgets import view_control
 
@@ -18,14 +20,7 @@ def choose_point(name: str, e: Experiment) -> tuple[float, ...]:
     """A slider for each axis, which shows the data's own units."""
     point = []
     for axis, (low, high) in enumerate(view_box(e).T.tolist()):
-        shift, scale = e.dataset.centre[axis], e.dataset.scale[axis]
-        digits = 3 + max(0, int(np.log10(abs(shift) / scale + 1)))
-
-        def show(
-            value: float, shift: float = shift, scale: float = scale, digits: int = digits
-        ) -> str:
-            return f"{shift + scale * value:.{digits}g}"
-
+        show = partial(axis_value, e, axis)
         rungs = np.linspace(low, high, 121).round(6).tolist()
         point.append(view_control(f"{name}{axis + 1}", rungs=rungs, show=show, low=low, high=high))
     return tuple(point)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffusion_core.analysis.measure import steady_errors
+from diffusion_core.dataset import MAX_HELD_OUT
 from diffusion_core.density import Density
 from diffusion_core.distances import DISTANCES, floors
 from diffusion_core.experiment import Experiment
@@ -17,7 +18,6 @@ from diffusion_core.schedules import SCHEDULES
 from diffusion_core.settings import ModelSettings
 
 Fix = tuple[str, str]  # the setting, and the advice
-_PLENTY = 100_000  # held-out points; more data does not add to them
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _model_fix(e: Experiment) -> Fix:
 
 def _sample_fix(e: Experiment) -> Fix:
     held_out = e.dataset.held_out
-    if held_out is not None and len(held_out) < min(e.sampler.n_samples, _PLENTY):
+    if held_out is not None and len(held_out) < min(e.sampler.n_samples, MAX_HELD_OUT):
         return "data.points", "bring more points, as few are held out"
     return "sampler.n_samples", "draw more samples"
 
@@ -130,7 +130,8 @@ def _sampler_fix(e: Experiment) -> Fix:
 
 def _start_fix(e: Experiment) -> Fix:
     if e.levels[0].log_sigma < e.noise_schedule.log_sigmas[-1] - 1e-9:
-        return "sampler.levels", "start from a larger σ, with a typed list of levels"
+        key = "first_sigma" if "first_sigma" in e.in_effect("sampler") else "levels"
+        return f"sampler.{key}", "start from a larger σ"
     advice = {"beta": "raise β", "beta_end": "raise the last β", "sigma_max": "raise σ max"}
     for key in SCHEDULES[e.schedule.kind].keys:
         if key in advice:

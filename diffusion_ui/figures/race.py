@@ -1,5 +1,7 @@
 """Samplers side by side."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from diffusion_core.analysis.race import error_curve
@@ -60,9 +62,7 @@ def side_by_side(*runs: Experiment) -> Figure:
             continue
         across = common.data_axis(e, box)
         step = Axis("" if column else "step", (numbers[-1], 0), ticks=not column)
-        panel = chart.panel(
-            _title(e), Axis("", across.span, across.shift, across.scale), step, cell
-        )
+        panel = chart.panel(_title(e), replace(across, title=""), step, cell)
         tracks = np.array([cloud[:14, 0] for cloud in clouds])
         panel.lines(tracks, np.array(numbers)[:, None], fade(SAMPLES, 0.8), "Samples")
         dots = panel.dots([], [], SAMPLES, size=6)

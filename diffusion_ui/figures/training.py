@@ -59,7 +59,9 @@ def loss_terms(e: Experiment) -> Figure:
     chart = Chart(400)
     lowest = max(floor.losses.min(), 1e-6 * floor.losses.max())
     span = (lowest / 2, 2 * max(own.losses.max(), lowest))
-    panel = chart.panel("Loss at each t", Axis("t"), Axis("nats", span, log=True), (0, 2))
+    panel = chart.panel(
+        "The ELBO's trainable part at each t", Axis("t"), Axis("nats", span, log=True), (0, 2)
+    )
     draw = panel.line if len(times) > 20 else panel.dots
     draw(times, own.losses, MODEL, "Model", 4 if len(times) > 20 else 11)
     draw(times, floor.losses, TRUTH, "Floor: the exact model", 1.8 if len(times) > 20 else 6)
