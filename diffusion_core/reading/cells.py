@@ -40,8 +40,8 @@ class Grid:
     def numbers(self, cells: pd.DataFrame) -> Array:
         at = np.ix_(cells.index - 1, cells.columns)
         stored = np.full(cells.shape, np.nan) if self.stored is None else self.stored[at]
-        written = cells.where(np.isnan(stored), "")
-        return np.fmax(stored, parse_numbers(written, self.decimal, not self.semicolons))
+        written = cells.where(np.isnan(stored), ""), self.decimal, not self.semicolons
+        return stored if self.bare else np.fmax(stored, parse_numbers(*written))
 
 
 def read_grid(

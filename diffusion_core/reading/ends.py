@@ -85,9 +85,9 @@ def _is_far(body: Array, row: Array, unlike: bool) -> bool:
     far = []
     for column, value in zip(body.T, row, strict=True):
         if len(x := column[np.isfinite(column)]) > 2 and np.isfinite(value):
-            on_logs = not unlike and x.min() >= 0 < min(value, x.max())
-            is_tail = on_logs and _reach(np.log(x[x > 0]), np.log(value)) < 2
-            far.append(_reach(x, value) > times and not is_tail)
+            is_far = _reach(x, value) > times
+            on_logs = is_far and not unlike and x.min() >= 0 < value
+            far.append(_reach(np.log(x[x > 0]), np.log(value)) >= 2 if on_logs else is_far)
     return bool(far) and 2 * sum(far) >= len(far)
 
 
