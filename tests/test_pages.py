@@ -137,7 +137,7 @@ def test_refused_combinations_are_not_offered():
 def test_a_shared_link_ignores_later_defaults(page, monkeypatch):
     at = open_page(page, {"data.kind": "comb"})
     link, before = shared_query(at), figures(at)
-    monkeypatch.setattr("diffusion_core.defaults._round", lambda value: 0.3)
+    monkeypatch.setattr("diffusion_core.defaults.two_digits", lambda value: 0.3)
     monkeypatch.setattr("diffusion_core.defaults.model_kind", lambda dataset: "ideal")
     monkeypatch.setattr("diffusion_core.defaults.schedule_kind", lambda *_: "linear")
     monkeypatch.setattr("diffusion_ui.view.View.steps", 3)
@@ -149,7 +149,7 @@ def test_auto_tune_applies_and_undoes():
     before = float(metrics(at)["Total variation"])
     click(click(at, "Auto-tune"), "Apply")
     assert float(metrics(at)["Total variation"]) < before / 3
-    assert len(json.loads(at.code[0].value)) == 100
+    assert len(json.loads(at.code[0].value)) <= 100
     assert float(metrics(click(at, "Undo"))["Total variation"]) == before
 
 

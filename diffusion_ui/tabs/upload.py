@@ -10,8 +10,7 @@ from diffusion_core.cache import RESULTS
 from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.experiment import Experiment
 from diffusion_core.reading import MAX_BYTES
-from diffusion_ui.display import chart, literal, table
-from diffusion_ui.figures.data import data_picture
+from diffusion_ui.display import literal, table
 from diffusion_ui.tabs.offer import offer
 
 if TYPE_CHECKING:
@@ -77,8 +76,7 @@ def upload_tab(current: Experiment) -> None:
                 st.error(literal(problem))
     else:
         with preview:
-            st.caption("The data in use:")
-            chart(data_picture(current), "The data in use")
+            offer(current.section("data"), "Use these settings", current)
     source.caption(
         "Your points stay in this tab: they never enter a link or reach another visitor, so save "
         "the experiment to keep them past a reload."
