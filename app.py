@@ -28,7 +28,7 @@ def main() -> None:
         layout = {"xaxis": axis, "yaxis": axis}
         blank.plotly_chart({"data": [{}], "layout": layout}, height=10, config={"staticPlot": True})
     from diffusion_ui.shell import show_page
-    from diffusion_ui.visitor import visitor
+    from diffusion_ui.state.visitor import visitor
 
     blank.empty()
     folder = Path(__file__).parent / "pages"

@@ -17,10 +17,10 @@ import torch
 
 from benchmarks.harness import cold, header, row, seconds
 from diffusion_core import Experiment, run
-from diffusion_core.arrays import single_threaded
-from diffusion_core.distances import total_variation
-from diffusion_core.models import trained_network, training_points
+from diffusion_core.metrics.distances import total_variation
+from diffusion_core.models import trained_network
 from diffusion_core.models.mlp import MLP, Adam
+from diffusion_core.numerics.threads import single_threaded
 
 SAMPLES = 20_000
 SPIRAL = Experiment.from_dict(
@@ -104,7 +104,7 @@ def one_step():
 
 def main():
     header("what", "measured (training and 20,000 samples)")
-    points = torch.from_numpy(training_points(SPIRAL) / SHRINK)
+    points = torch.from_numpy(SPIRAL.training.points / SHRINK)
     loaders = {
         "100 points": torch.utils.data.DataLoader(points[:100], batch_size=2048),
         "full batches": Batches(points, 2048),

@@ -9,12 +9,12 @@ from benchmarks.harness import cold, header, row, seconds
 from benchmarks.notebook import notebook_samples
 from diffusion_core import BOOK_SETTINGS, Experiment, clear_caches, run, sweep, tune
 from diffusion_core.analysis.race import error_curve
-from diffusion_core.distances import total_variation
-from diffusion_core.driver import draw_particles
 from diffusion_core.metrics import Metrics
+from diffusion_core.metrics.distances import total_variation
 from diffusion_core.models import MODELS, make_model, trained_network
-from diffusion_core.noise import normals
+from diffusion_core.numerics.streams import normals
 from diffusion_core.presets import PRESETS
+from diffusion_core.sampling.runs import draw_particles
 
 BOOK = Experiment.from_dict(BOOK_SETTINGS)
 EXACT = BOOK.replace({"model.kind": "exact"})
@@ -56,7 +56,7 @@ def langevin():
     for model in MODELS:
         e = make(model=model, sampler="langevin")
         clear_caches()
-        make_model(e)  # a network's training is timed below
+        make_model(e.training)  # a network's training is timed below
         own = seconds(lambda e=e: draw_particles(e))
         ratios = f"{own / numpy_draws:.2f}× NumPy's float32 normals, {own / own_draws:.1f}× ours"
         row(
@@ -125,7 +125,8 @@ def main():
     against_the_notebook()
     langevin()
     slowest = max(
-        cold(lambda d=data: trained_network(make(data=d, model="network")), 1) for data in PRESETS
+        cold(lambda d=data: trained_network(make(data=d, model="network").training), 1)
+        for data in PRESETS
     )
     row("training the default network, slowest preset", f"{slowest:.2f} s")
     row("the Samplers page's default race", f"{cold(race, 3):.2f} s")

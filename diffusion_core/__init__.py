@@ -3,9 +3,9 @@
 from diffusion_core.analysis.budget import error_budget
 from diffusion_core.analysis.sweeps import sweep
 from diffusion_core.analysis.tuning import tune
-from diffusion_core.cache import clear_caches
+from diffusion_core.data.reading import read_points
 from diffusion_core.experiment import BOOK_SETTINGS, Experiment
-from diffusion_core.reading import read_points
+from diffusion_core.numerics.cache import clear_caches
 from diffusion_core.result import Result, run
 from diffusion_core.score import denoising_score_matching_loss, langevin_sampling
 

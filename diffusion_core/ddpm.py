@@ -2,6 +2,7 @@
 
 They take levels rather than times, so they hold between any two levels of any process. For
 neighbouring steps of a β schedule, `level.signal` is √α_t and `level.noise` is √(1 − α_t).
+Wherever two levels are given, the noisier comes first.
 """
 
 import math
@@ -11,8 +12,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from diffusion_core.arrays import Array
 from diffusion_core.mixture import Mixture
+from diffusion_core.numerics.arrays import Array
 from diffusion_core.schedules import Level
 
 
@@ -26,7 +27,7 @@ def marginal(data: Mixture, level: Level) -> Mixture:
     return data.noised(level.signal, level.noise)
 
 
-def forward_step(previous: Level, level: Level) -> tuple[float, float]:
+def forward_step(level: Level, previous: Level) -> tuple[float, float]:
     """(√(1 − β_t), β_t) of q(z_t | z_{t−1}) = N(√(1 − β_t)·z_{t−1}, β_t)."""
     log_ratio = previous.log_sigma - level.log_sigma
     keep = level.noise / previous.noise * math.exp(log_ratio) if previous.noise else level.signal
@@ -48,7 +49,7 @@ class Conditional:
         return mean
 
 
-def conditional_distribution(previous: Level, level: Level) -> Conditional:
+def conditional_distribution(level: Level, previous: Level) -> Conditional:
     """q(z_{t−1} | z_t, x) = N(m_t(z_t, x), β̃_t), written in r = σ_{t−1}/σ_t, which is finite."""
     log_ratio = previous.log_sigma - level.log_sigma
     fresh = -math.expm1(2 * log_ratio)  # 1 − r²: the share of the noise that this step added
@@ -56,9 +57,9 @@ def conditional_distribution(previous: Level, level: Level) -> Conditional:
     return Conditional(from_z, previous.signal * fresh, previous.noise**2 * fresh)
 
 
-def true_reverse_step(data: Mixture, z: Array, previous: Level, level: Level) -> Mixture:
+def true_reverse_step(data: Mixture, z: Array, level: Level, previous: Level) -> Mixture:
     """q(z_{t−1} | z_t) ∝ q(z_t | z_{t−1})·q(z_{t−1}), for one point z_t of shape (d,)."""
-    keep, beta = forward_step(previous, level)
+    keep, beta = forward_step(level, previous)
     before, after = marginal(data, previous), marginal(data, level)
     _, weights = next(after.responsibilities(np.asarray(z, float)[None]))
     shrink = (before.stds / after.stds) ** 2
@@ -67,12 +68,12 @@ def true_reverse_step(data: Mixture, z: Array, previous: Level, level: Level) ->
 
 
 def training_pairs(
-    x: Array, previous: Level, level: Level, noise: Sequence[Array]
+    x: Array, level: Level, previous: Level, noise: Sequence[Array]
 ) -> tuple[Array, Array]:
     """(z_t, z_{t−1}) for each x; `noise` holds two standard normal arrays shaped like x."""
     mean, std = diffusion_kernel(x, previous)
     before = mean + std * noise[0]
-    keep, beta = forward_step(previous, level)
+    keep, beta = forward_step(level, previous)
     return keep * before + math.sqrt(beta) * noise[1], before
 
 
@@ -80,7 +81,7 @@ def forward_paths(x: Array, levels: list[Level], rng: np.random.Generator) -> Ar
     """(len(levels), n, d): run q(z_t | z_{t−1}) from x through `levels`, clean first."""
     path = [x]
     for previous, level in pairwise(levels):
-        keep, beta = forward_step(previous, level)
+        keep, beta = forward_step(level, previous)
         path.append(keep * path[-1] + math.sqrt(beta) * rng.standard_normal(x.shape))
     return np.array(path)
 

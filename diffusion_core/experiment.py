@@ -5,33 +5,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from diffusion_core import defaults, format_1
-from diffusion_core.combinations import check_combination
-from diffusion_core.dataset import DATA_KINDS, Dataset, data_defaults, load_dataset
-from diffusion_core.declare import Spec, check, specs
+from diffusion_core.data.dataset import Dataset, data_defaults, load_dataset
+from diffusion_core.data.points import Points
+from diffusion_core.data.settings import DataSettings
 from diffusion_core.errors import SettingError
-from diffusion_core.models import MODELS
-from diffusion_core.placement import visited_levels
-from diffusion_core.points import Points
-from diffusion_core.samplers import SAMPLERS
-from diffusion_core.schedules import SCHEDULES, Level, Schedule, make_schedule
-from diffusion_core.settings import (
-    DataSettings,
-    Kind,
-    ModelSettings,
-    RunSettings,
-    SamplerSettings,
-    ScheduleSettings,
-)
-
-FORMAT = 2
-
-SECTIONS: dict[str, tuple[type, Mapping[str, Kind]]] = {
-    "data": (DataSettings, DATA_KINDS),
-    "schedule": (ScheduleSettings, SCHEDULES),
-    "model": (ModelSettings, MODELS),
-    "sampler": (SamplerSettings, SAMPLERS),
-}
+from diffusion_core.kinds import specs
+from diffusion_core.models import MODELS, ModelKind, Training
+from diffusion_core.models.settings import ModelSettings
+from diffusion_core.samplers import SAMPLERS, SamplerKind
+from diffusion_core.samplers.placement import visited_levels
+from diffusion_core.samplers.settings import SamplerSettings
+from diffusion_core.schedules import SCHEDULES, Level, Schedule, ScheduleSettings, make_schedule
+from diffusion_core.settings import defaults, format_1
+from diffusion_core.settings.catalog import FORMAT, SECTIONS, check_setting
+from diffusion_core.settings.rules import check_combination
 
 BOOK_SETTINGS: dict[str, Any] = {
     "data": {"kind": "book", "n_train": 100_000},
@@ -153,6 +140,18 @@ class Experiment:
         return make_schedule(self.schedule)
 
     @cached_property
+    def training(self) -> Training:
+        return Training(self.dataset, self.data.n_train, self.seed, self.model, self.noise_schedule)
+
+    @property
+    def model_kind(self) -> ModelKind:
+        return MODELS[self.model.kind]
+
+    @property
+    def sampler_kind(self) -> SamplerKind:
+        return SAMPLERS[self.sampler.kind]
+
+    @cached_property
     def levels(self) -> list[Level]:
         """The levels that the sampler visits, from the noisiest to the clean data."""
         return visited_levels(self.noise_schedule, self.sampler, self.dataset)
@@ -164,24 +163,6 @@ class Experiment:
     @property
     def columns(self) -> tuple[str, ...]:
         return self.data.columns or (("x",) if self.dataset.dim == 1 else ("x1", "x2"))
-
-
-def spec_of(key: str) -> Spec:
-    name, _, setting = key.partition(".")
-    return specs(RunSettings)[key] if key == "seed" else specs(SECTIONS[name][0])[setting]
-
-
-def check_setting(key: str, value: Any) -> Any:
-    """One setting, such as "schedule.beta", checked on its own."""
-    name, _, setting = str(key).partition(".")
-    if key == "seed":
-        return check(RunSettings, key, value, key)
-    if name not in SECTIONS:
-        raise SettingError(key, f"is not a setting; the sections are {', '.join(SECTIONS)}")
-    section, kinds = SECTIONS[name]
-    if setting == "kind" and not (isinstance(value, str) and value in kinds):
-        raise SettingError(key, f"must be one of {', '.join(kinds)}, not {value!r:.60}")
-    return check(section, setting, value, key)
 
 
 def _upgraded(e: Experiment) -> Experiment:

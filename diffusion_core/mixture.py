@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from diffusion_core.arrays import BLOCK, Array
+from diffusion_core.numerics.arrays import BLOCK, Array
 
 
 @dataclass(frozen=True, eq=False)

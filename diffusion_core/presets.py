@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from diffusion_core.arrays import Array
+from diffusion_core.kinds import Kind
 from diffusion_core.mixture import Mixture
-from diffusion_core.settings import Kind
+from diffusion_core.numerics.arrays import Array
 
 
 @dataclass(frozen=True)

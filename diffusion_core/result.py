@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from diffusion_core import distances
-from diffusion_core.arrays import Array
-from diffusion_core.elbo import Elbo, negative_elbo
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import Metrics, particles
-from diffusion_core.particles import Particles
+from diffusion_core.metrics import Metrics, distances
+from diffusion_core.metrics.elbo import Elbo, negative_elbo
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.sampling.particles import Particles
+from diffusion_core.sampling.runs import particles
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,35 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached
-from diffusion_core.settings import MAX_SIGMA, Kind, ScheduleSettings
+from diffusion_core.kinds import Kind, Section, setting
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
 
 PROCESSES = {"diffusion": "DDPM", "score": "Score matching", "flow": "Flow matching"}
+MIN_SIGMA, MAX_SIGMA = 1e-4, 1e5  # a model never sees a larger σ
+
+
+# fmt: off
+@dataclass(frozen=True)
+class ScheduleSettings(Section):
+    kind: str = setting("constant", "Schedule", "How the noise grows from step to step.")
+    T: int = setting(100, "Steps T", "The number of noise levels.", 1, 1000, log=True)
+    beta: float = setting(
+        0.01511, "β", "The variance that each forward step adds.", 1e-6, 0.999, log=True)
+    beta_start: float = setting(1e-3, "First β", "β at t = 1.", 1e-6, 0.999, log=True)
+    beta_end: float = setting(0.2, "Last β", "β at t = T.", 1e-6, 0.999, log=True)
+    sigma_max: float = setting(
+        3.0, "σ max", "The largest noise level. It should bridge the gaps between modes.",
+        MIN_SIGMA, MAX_SIGMA, log=True)
+    sigma_min: float = setting(
+        0.02, "σ min", "The smallest noise level. It should be below the narrowest mode's width.",
+        MIN_SIGMA, MAX_SIGMA, log=True)
+    rho: float = setting(
+        7.0, "ρ", "Larger values put more levels at low noise; 1 is linear.", 1, 20)
+    sigmas: tuple[float, ...] = setting(
+        (3.0, 1.0, 0.3, 0.1, 0.03), "Noise levels σ", "In any order.",
+        MIN_SIGMA, MAX_SIGMA, longest=1000)
+# fmt: on
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from diffusion_core.arrays import Array
-from diffusion_core.declare import check
-from diffusion_core.lattice import Field
+from diffusion_core.kinds import check
 from diffusion_core.models.base import Model
-from diffusion_core.noise import Stream, generator
-from diffusion_core.particles import carry_particles
+from diffusion_core.models.settings import ModelSettings
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lattice import Field
+from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.samplers import langevin
-from diffusion_core.schedules import CLEAN, Schedule
-from diffusion_core.settings import ModelSettings, SamplerSettings, ScheduleSettings
-from diffusion_core.steps import Denoiser
+from diffusion_core.samplers.settings import SamplerSettings
+from diffusion_core.samplers.steps import Denoiser
+from diffusion_core.sampling.particles import carry_particles
+from diffusion_core.schedules import CLEAN, Schedule, ScheduleSettings
 
 ScoreFn = Callable[[Array, Any], Array]
 

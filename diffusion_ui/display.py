@@ -10,7 +10,7 @@ import streamlit as st
 from diffusion_ui.figures.config import PLOT_CONFIG
 from diffusion_ui.figures.screens import for_phone, for_projector
 from diffusion_ui.figures.style import Figure
-from diffusion_ui.visitor import SHOWN, toolbar, view, visitor
+from diffusion_ui.state.visitor import SHOWN, toolbar, view, visitor
 
 
 class _Prebuilt(go.Figure):  # type: ignore[misc]

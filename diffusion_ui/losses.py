@@ -1,7 +1,7 @@
 """The loss that each model really minimises, written out."""
 
 from diffusion_core.models import MODELS
-from diffusion_core.settings import ModelSettings
+from diffusion_core.models.settings import ModelSettings
 
 # For each target: the error that is squared, and what its symbols mean.
 _ERRORS = {

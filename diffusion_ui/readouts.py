@@ -4,10 +4,10 @@ import math
 
 import streamlit as st
 
-from diffusion_core.distances import distances_in_order
-from diffusion_core.elbo import entropy
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
+from diffusion_core.metrics.distances import distances_in_order
+from diffusion_core.metrics.elbo import entropy
 from diffusion_core.result import run
 from diffusion_ui.display import table
 

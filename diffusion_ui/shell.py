@@ -6,16 +6,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from diffusion_core.arrays import single_threaded
-from diffusion_core.dataset import DATA_KINDS
+from diffusion_core.data.dataset import DATA_KINDS
 from diffusion_core.errors import DataError, SettingError
-from diffusion_core.experiment import spec_of
+from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.presets import PRESETS
-from diffusion_ui import links, sharing
+from diffusion_core.settings.catalog import spec_of
+from diffusion_ui.controls import sharing
+from diffusion_ui.controls.widgets import view_control, widget
 from diffusion_ui.display import literal
-from diffusion_ui.visitor import SHOWN, Shown, view, visitor
-from diffusion_ui.widgets import view_control, widget
-from diffusion_ui.working import working
+from diffusion_ui.serving.progress_bar import working
+from diffusion_ui.state import links
+from diffusion_ui.state.visitor import SHOWN, Shown, view, visitor
 
 _STYLE = """
 [data-testid=stMainBlockContainer] {padding: 3.4rem 1.8rem 3rem}

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from diffusion_core.presets import PRESETS
-from diffusion_ui import links
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
 from diffusion_ui.figures.data import thumbnail
+from diffusion_ui.state import links
+from diffusion_ui.state.visitor import SHOWN, visitor
 from diffusion_ui.tabs.draw import draw_tab
 from diffusion_ui.tabs.mixture import mixture_tab
 from diffusion_ui.tabs.upload import upload_tab
-from diffusion_ui.visitor import SHOWN, visitor
-from diffusion_ui.widgets import view_control
 
 heading(
     "Data",

@@ -4,7 +4,7 @@ import streamlit as st
 
 from diffusion_core.ddpm import conditional_distribution
 from diffusion_ui import readouts
-from diffusion_ui.bench import Bench
+from diffusion_ui.controls.experiment import Bench
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures.reverse import sampling
 from diffusion_ui.notation import tex
@@ -28,7 +28,7 @@ readouts.scores(e)
 with st.container():
     readouts.start_warning(e)
 level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
-law = conditional_distribution(to, level)
+law = conditional_distribution(level, to)
 st.latex(
     rf"z_{{t-1}} = f_t[z_t] + \sigma_t\,\epsilon, \qquad f_{{{tex(level.t)}}}[z] = "
     rf"{tex(law.from_z)}\,z + {tex(law.from_x)}\,\hat x(z), \qquad "

@@ -8,12 +8,12 @@ import streamlit as st
 from diffusion_core.ddpm import forward_step
 from diffusion_core.experiment import Experiment
 from diffusion_ui import readouts
-from diffusion_ui.bench import Bench
+from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import forward
 from diffusion_ui.figures.common import axis_value, view_box
 from diffusion_ui.notation import tex
-from diffusion_ui.widgets import view_control
 
 
 def choose_point(name: str, e: Experiment) -> tuple[float, ...]:
@@ -43,7 +43,7 @@ with st.sidebar:
 e = bench.ready(status=tab == "back")
 
 previous, level = e.noise_schedule.levels[t - 1 : t + 1]
-keep, beta = forward_step(previous, level)
+keep, beta = forward_step(level, previous)
 if tab == "noise":
     chart(forward.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
     st.latex(

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from diffusion_ui import links
 from diffusion_ui.display import chart, literal
 from diffusion_ui.lessons import Lesson, all_lessons
-from diffusion_ui.limits import check_cost
-from diffusion_ui.visitor import SHOWN, view, visitor
+from diffusion_ui.serving.limits import check_cost
+from diffusion_ui.state import links
+from diffusion_ui.state.visitor import SHOWN, view, visitor
 
 
 def open_in_full(lesson: Lesson) -> None:

@@ -1,14 +1,14 @@
 """How few steps are enough?"""
 
-from diffusion_core.distances import distances_in_order
 from diffusion_core.metrics import METRICS, Metrics
+from diffusion_core.metrics.distances import distances_in_order
 from diffusion_core.result import run
 from diffusion_core.samplers import SAMPLERS
 from diffusion_ui import readouts
+from diffusion_ui.controls.race import racers
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading, table
 from diffusion_ui.figures import race
-from diffusion_ui.racing import racers
-from diffusion_ui.widgets import view_control
 
 heading(
     "Samplers",

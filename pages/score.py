@@ -3,13 +3,13 @@
 import streamlit as st
 
 from diffusion_ui import readouts
-from diffusion_ui.bench import Bench
+from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import score
 from diffusion_ui.figures.common import outputs
 from diffusion_ui.figures.reverse import sampling
 from diffusion_ui.notation import tex
-from diffusion_ui.widgets import view_control
 
 heading(
     "Score and Langevin",

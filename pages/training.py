@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from diffusion_core.elbo import entropy, negative_elbo, prior_kl
 from diffusion_core.errors import SettingError
 from diffusion_core.metrics import Metrics
+from diffusion_core.metrics.elbo import entropy, negative_elbo, prior_kl
 from diffusion_core.models import trained_network
 from diffusion_ui import losses, readouts
-from diffusion_ui.bench import Bench
+from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import training
 from diffusion_ui.notation import tex
-from diffusion_ui.widgets import view_control
 
 heading(
     "Training",
@@ -52,4 +52,7 @@ st.latex(losses.training_loss(e.model))
 st.caption(losses.METHODS[e.model.kind])
 readouts.exact_model_hint(e)
 if e.model.kind == "network":
-    chart(training.loss_curve(e, trained_network(e).losses), "The training loss over its floor")
+    chart(
+        training.loss_curve(e, trained_network(e.training).losses),
+        "The training loss over its floor",
+    )

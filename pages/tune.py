@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from diffusion_core.distances import leading_distance
-from diffusion_ui.bench import Bench
+from diffusion_core.metrics.distances import leading_distance
+from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
+from diffusion_ui.state.visitor import view
 from diffusion_ui.tabs.budget import budget_tab
 from diffusion_ui.tabs.compare import compare_tab
 from diffusion_ui.tabs.sweep import sweep_tab
-from diffusion_ui.visitor import view
-from diffusion_ui.widgets import view_control
 
 LOOK_FOR = {
     "budget": "The tallest bar is the cause to fix first: change its setting, or auto-tune.",

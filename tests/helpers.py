@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from diffusion_core import Experiment
-from diffusion_core.driver import sampler_steps
 from diffusion_core.mixture import Mixture
 from diffusion_core.models import make_model
-from diffusion_core.steps import Denoiser
+from diffusion_core.samplers.steps import Denoiser
+from diffusion_core.sampling.runs import sampler_steps
 
 
 def experiment(data="book", schedule=None, model=None, sampler=None, **rest):
@@ -18,7 +18,7 @@ def experiment(data="book", schedule=None, model=None, sampler=None, **rest):
 def transport(e, z, skip_last=False):
     """Where a deterministic sampler takes the starting points z."""
     z = np.array(z, float).reshape(len(z), -1)
-    steps = sampler_steps(e, Denoiser(make_model(e)))
+    steps = sampler_steps(e, Denoiser(make_model(e.training)))
     for step in steps[:-1] if skip_last else steps:
         z = step.move(z)
     return z[:, 0]

@@ -10,7 +10,7 @@ from scipy import stats
 from diffusion_core import ddpm, run
 from diffusion_core.metrics import Metrics
 from diffusion_core.models import make_model
-from diffusion_core.steps import Denoiser
+from diffusion_core.samplers.steps import Denoiser
 
 Z = np.array([[-1.5], [0.0], [1.0]])
 
@@ -20,7 +20,7 @@ def test_reference_values(exact_book):
     assert [levels[t].signal ** 2 for t in (20, 100)] == pytest.approx(
         [0.737487, 0.218159], abs=1e-6
     )
-    denoised = Denoiser(make_model(exact_book))(Z, levels[20])[:, 0]
+    denoised = Denoiser(make_model(exact_book.training))(Z, levels[20])[:, 0]
     assert denoised == pytest.approx([-1.699761, 0.031655, 0.999129], abs=1e-6)
     density = ddpm.marginal(truth, levels[20]).density(Z)
     assert density == pytest.approx([0.128013, 0.399346, 0.277479], abs=1e-6)
@@ -63,11 +63,11 @@ def test_reference_sample_quality(schedule, model, rule, low, high):
 def test_coefficients_are_the_books(beta, t):
     previous, level = experiment(schedule={"beta": beta}).noise_schedule.levels[t - 1 : t + 1]
     alpha, before = (1 - beta) ** t, (1 - beta) ** (t - 1)
-    law = ddpm.conditional_distribution(previous, level)
+    law = ddpm.conditional_distribution(level, previous)
     assert law.from_z == pytest.approx((1 - before) / (1 - alpha) * (1 - beta) ** 0.5)
     assert law.from_x == pytest.approx(before**0.5 * beta / (1 - alpha))
     assert law.variance == pytest.approx(beta * (1 - before) / (1 - alpha))
-    assert ddpm.forward_step(previous, level) == pytest.approx(((1 - beta) ** 0.5, beta))
+    assert ddpm.forward_step(level, previous) == pytest.approx(((1 - beta) ** 0.5, beta))
 
 
 @given(mixtures(), st.floats(-2, 2), st.integers(1, 10))
@@ -76,7 +76,7 @@ def test_true_reverse_step_is_bayes_rule(mixture, z, t):
     grid = np.linspace(-6, 6, 6001)
     joint = stats.norm.pdf(z, 0.8**0.5 * grid, 0.2**0.5)
     joint *= ddpm.marginal(mixture, previous).density(grid[:, None])
-    found = ddpm.true_reverse_step(mixture, np.array([z]), previous, level).density(grid[:, None])
+    found = ddpm.true_reverse_step(mixture, np.array([z]), level, previous).density(grid[:, None])
     np.testing.assert_allclose(found, joint / np.trapezoid(joint, grid), atol=1e-6)
 
 
@@ -85,16 +85,18 @@ def test_optimal_variance_is_the_true_steps(exact_book):
 
     e = exact_book.replace({"sampler.sigma_rule": "optimal"})
     previous, level = e.noise_schedule.levels[9:11]
-    found = reverse_step(Denoiser(make_model(e)), level, previous, e.sampler).variance_at(Z)[:, 0]
-    true = [ddpm.true_reverse_step(e.dataset.truth, z, previous, level).variance[0] for z in Z]
+    found = reverse_step(Denoiser(make_model(e.training)), level, previous, e.sampler).variance_at(
+        Z
+    )[:, 0]
+    true = [ddpm.true_reverse_step(e.dataset.truth, z, level, previous).variance[0] for z in Z]
     assert found == pytest.approx(true, rel=0.005)
 
 
 def test_training_pairs_and_paths_follow_the_kernel(book):
     levels, rng = book.noise_schedule.levels, np.random.default_rng(0)
     x = np.full((100_000, 1), 2.0)
-    z, before = ddpm.training_pairs(x, levels[19], levels[20], rng.standard_normal((2, *x.shape)))
-    law = ddpm.conditional_distribution(levels[19], levels[20])
+    z, before = ddpm.training_pairs(x, levels[20], levels[19], rng.standard_normal((2, *x.shape)))
+    law = ddpm.conditional_distribution(levels[20], levels[19])
     assert np.var(before - law.mean(z, x)) == pytest.approx(law.variance, rel=0.02)
     for found in (z, ddpm.forward_paths(x, levels[:21], rng)[-1]):
         assert found.mean() == pytest.approx(2 * 0.737487**0.5, abs=0.01)

@@ -10,7 +10,7 @@ from helpers import experiment
 
 from diffusion_core import Experiment, run
 from diffusion_core.samplers import SAMPLERS
-from diffusion_ui import links
+from diffusion_ui.state import links
 
 SAVED = Path(__file__).with_name("saved")
 

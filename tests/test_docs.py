@@ -7,15 +7,15 @@ import re
 import pytest
 from app_helpers import ROOT, assert_sound, figures, go, open_page
 
-from diffusion_core.declare import specs
-from diffusion_core.experiment import SECTIONS
+from diffusion_core.kinds import specs
 from diffusion_core.metrics import METRICS
 from diffusion_core.presets import PRESETS
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import SCHEDULES
+from diffusion_core.settings.catalog import SECTIONS
 from diffusion_ui.export import read_experiment
 from diffusion_ui.lessons.vocabulary import FACTS, FIGURES
-from diffusion_ui.view import View
+from diffusion_ui.state.view import View
 
 
 def read(name):

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diffusion_core.models import MODELS
-from diffusion_core.settings import ModelSettings
-from diffusion_ui import links, losses
+from diffusion_core.models.settings import ModelSettings
+from diffusion_ui import losses
 from diffusion_ui.lessons.vocabulary import FACTS, Where
 from diffusion_ui.notation import tex
+from diffusion_ui.state import links
 
 
 def equations(page, query):

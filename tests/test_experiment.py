@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from scipy.stats import wasserstein_distance
 
 from diffusion_core import Experiment, run
-from diffusion_core.cache import Cache
-from diffusion_core.declare import specs
-from diffusion_core.experiment import SECTIONS
+from diffusion_core.kinds import specs
+from diffusion_core.numerics.cache import Cache
 from diffusion_core.progress import watching
+from diffusion_core.settings.catalog import SECTIONS
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_metrics_match_independent_formulas(book):
 
 
 def test_sliced_wasserstein_of_a_shift():
-    from diffusion_core.distances import wasserstein
+    from diffusion_core.metrics.distances import wasserstein
 
     dataset = experiment("ring").dataset
     shifted = dataset.truth.sample(50_000, np.random.default_rng(0)) + np.array([0.5, 0])

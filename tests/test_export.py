@@ -12,7 +12,8 @@ from app_helpers import ROOT
 from helpers import experiment
 
 from diffusion_core import clear_caches, read_points, run
-from diffusion_ui import cli, export, links
+from diffusion_ui import cli, export
+from diffusion_ui.state import links
 
 NAMES = ["=1+1", '</script><b>x</b>\n"""; raise SystemExit #']
 POINTS = {"points": np.random.default_rng(0).normal(size=(60, 2)) * [1e6, 1e-6], "columns": NAMES}

@@ -3,8 +3,8 @@ import re
 import pytest
 from app_helpers import ROOT, assert_sound, click, figures, open_page, text
 
-from diffusion_ui import links
 from diffusion_ui.lessons import all_lessons
+from diffusion_ui.state import links
 
 LESSONS, PROBLEMS = all_lessons()
 

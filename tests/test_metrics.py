@@ -10,11 +10,11 @@ from scipy.integrate import trapezoid
 from scipy.stats import norm
 
 from diffusion_core import run, sweep
-from diffusion_core.density import Density
-from diffusion_core.distances import floors, leading_distance, mode_mismatch
-from diffusion_core.mismatch import ModeFit, hellinger
+from diffusion_core.metrics.distances import floors, leading_distance, mode_mismatch
+from diffusion_core.metrics.mismatch import ModeFit, hellinger
 from diffusion_core.mixture import Mixture
 from diffusion_core.presets import PRESETS
+from diffusion_core.sampling.density import Density
 
 COUNT = 5000
 FAR = {"kind": "mixture", "means": [(-50, -50), (50, 50), (-50, 50), (50, -50)], "stds": [0.1]}

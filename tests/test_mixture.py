@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from diffusion_core.mixture import Mixture
-from diffusion_core.noise import Stream, generator, normals
+from diffusion_core.numerics.streams import Stream, generator, normals
 from diffusion_core.presets import PRESETS
 
 X = np.linspace(-6, 6, 12_001)

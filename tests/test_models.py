@@ -5,9 +5,10 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from diffusion_core import clear_caches, run
-from diffusion_core.models import make_model, needs_training, trained_network, training_points
+from diffusion_core.metrics.losses import loss_floor
+from diffusion_core.models import make_model, needs_training, trained_network
 from diffusion_core.models.mlp import MLP
-from diffusion_core.models.network import TARGET_WEIGHTS, loss_floor
+from diffusion_core.models.network import TARGET_WEIGHTS
 from diffusion_core.presets import PRESETS
 from diffusion_core.progress import watching
 
@@ -25,7 +26,9 @@ def test_tabulating_is_accurate(data, sigma):
     e = experiment(data, model="exact")
     y = noisy_points(e, sigma, 5000)
     y[:2] *= 30  # beyond any grid
-    error = make_model(e).at(sigma, 10**7)(y) - e.dataset.truth.denoise(y.astype(float), sigma)
+    error = make_model(e.training).at(sigma, 10**7)(y) - e.dataset.truth.denoise(
+        y.astype(float), sigma
+    )
     assert np.sqrt(np.mean(error**2)) < (0.001 if e.dataset.dim == 1 else 0.01) * min(sigma, 1)
 
 
@@ -34,10 +37,10 @@ def test_tabulating_is_accurate(data, sigma):
 @pytest.mark.parametrize("sigma", [0.002, 0.03, 0.3, 5, 2000])
 def test_ideal_is_the_softmax_over_training_points(data, sigma, queries):
     e = experiment({"kind": data, "n_train": 3000}, model="ideal")
-    x, y = training_points(e).astype(float), noisy_points(e, sigma)
+    x, y = e.training.points.astype(float), noisy_points(e, sigma)
     y[:5] += 4  # far in the tails
     expected = softmax(-((y[:, None] - x) ** 2).sum(2) / (2 * sigma**2), axis=1) @ x
-    error = make_model(e).at(sigma, queries)(y) - expected
+    error = make_model(e.training).at(sigma, queries)(y) - expected
     assert np.sqrt(np.mean(error[5:] ** 2)) < (0.01 if e.dataset.dim == 1 else 0.06) * min(sigma, 1)
     assert np.abs(error[:5]).max() < max(2 * sigma, 0.1)
 
@@ -45,7 +48,7 @@ def test_ideal_is_the_softmax_over_training_points(data, sigma, queries):
 def test_the_table_is_unbiased_and_follows_its_neighbours_into_the_tails():
     e = experiment("pair", "cosine", "table")
     y = np.array([[-5.0], [5.0], [7.0], [0.0], [-40.0], [40.0]])
-    found = make_model(e)(y, 0.3)[:, 0]
+    found = make_model(e.training)(y, 0.3)[:, 0]
     assert found[:3] == pytest.approx(e.dataset.truth.denoise(y, 0.3)[:3, 0], abs=0.1)
     assert -2 < found[3] < 2
     assert found[4] < -7 and found[5] > 7
@@ -101,8 +104,8 @@ def test_the_default_network_finds_every_mode(data, sampler):
 @pytest.mark.parametrize("sampler", ["ddpm", "langevin"])
 def test_the_training_loss_levels_off_at_the_exact_models(data, sampler):
     e = experiment(data, None, "network", sampler)
-    floor = loss_floor(e.dataset.truth, training_points(e), e.model)
-    assert 0.99 * floor < np.mean(trained_network(e).losses[-20:]) < 1.03 * floor
+    floor = loss_floor(e.dataset.truth, e.training.points, e.model)
+    assert 0.99 * floor < np.mean(trained_network(e.training).losses[-20:]) < 1.03 * floor
 
 
 def test_a_huge_learning_rate_stops_early_and_is_named():
@@ -133,16 +136,16 @@ def test_a_stopped_training_run_is_not_cached():
         raise KeyboardInterrupt
 
     with watching(stop), pytest.raises(KeyboardInterrupt):
-        trained_network(e)
-    assert needs_training(e)
+        trained_network(e.training)
+    assert needs_training(e.training)
 
 
 def test_sampler_and_schedule_settings_never_retrain():
     e = experiment(model=QUICK)
-    network = trained_network(e)
+    network = trained_network(e.training)
     for change in ({"sampler.sigma_t": 0.2}, {"sampler.n_samples": 5}, {"schedule.beta": 0.1}):
-        assert trained_network(e.replace(change)) is network
+        assert trained_network(e.replace(change).training) is network
     table = experiment()
-    assert make_model(table).at(0.5, 1) is make_model(table.replace({"sampler.sigma_t": 1})).at(
-        0.5, 1
-    )
+    assert make_model(table.training).at(0.5, 1) is make_model(
+        table.replace({"sampler.sigma_t": 1}).training
+    ).at(0.5, 1)

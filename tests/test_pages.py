@@ -137,10 +137,10 @@ def test_refused_combinations_are_not_offered():
 def test_a_shared_link_ignores_later_defaults(page, monkeypatch):
     at = open_page(page, {"data.kind": "comb"})
     link, before = shared_query(at), figures(at)
-    monkeypatch.setattr("diffusion_core.defaults.two_digits", lambda value: 0.3)
-    monkeypatch.setattr("diffusion_core.defaults.model_kind", lambda dataset: "ideal")
-    monkeypatch.setattr("diffusion_core.defaults.schedule_kind", lambda *_: "linear")
-    monkeypatch.setattr("diffusion_ui.view.View.steps", 3)
+    monkeypatch.setattr("diffusion_core.settings.defaults.two_digits", lambda value: 0.3)
+    monkeypatch.setattr("diffusion_core.settings.defaults.model_kind", lambda dataset: "ideal")
+    monkeypatch.setattr("diffusion_core.settings.defaults.schedule_kind", lambda *_: "linear")
+    monkeypatch.setattr("diffusion_ui.state.view.View.steps", 3)
     assert figures(open_page(page, link)) == before
 
 

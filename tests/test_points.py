@@ -9,8 +9,7 @@ from scipy import stats
 from streamlit.testing.v1 import AppTest
 
 from diffusion_core import run
-from diffusion_core.models import training_points
-from diffusion_core.units import Units
+from diffusion_core.data.units import Units
 from diffusion_ui.figures.common import axis_value, data_axis
 from diffusion_ui.figures.data import data_picture
 
@@ -68,7 +67,7 @@ def test_units_only_rescale_the_result():
 def test_held_out_points_are_never_trained_on():
     e = experiment({"points": RNG.normal(size=200)})
     assert len(e.dataset.held_out) == 40
-    assert not np.isin(e.dataset.held_out, training_points(e)).any()
+    assert not np.isin(e.dataset.held_out, e.training.points).any()
 
 
 def test_the_estimate_is_close_to_the_density_behind_the_points():
@@ -210,8 +209,8 @@ def test_a_decorrelated_axis_is_named_for_what_it_shows():
 def test_the_preview_switches_the_scale_off_and_on():
     def preview(points):
         from diffusion_core import Experiment
-        from diffusion_ui.tabs.offer import offer
-        from diffusion_ui.visitor import SHOWN, Shown
+        from diffusion_ui.state.visitor import SHOWN, Shown
+        from diffusion_ui.tabs.data_preview import offer
 
         SHOWN.set(Shown())
         offer({"points": points}, "Use", Experiment.from_dict({}))

@@ -10,9 +10,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from diffusion_core import read_points
+from diffusion_core.data.reading.cells import read_grid
+from diffusion_core.data.reading.table import read_table
 from diffusion_core.errors import AmbiguousDataError, DataError
-from diffusion_core.reading.cells import read_grid
-from diffusion_core.reading.table import read_table
 
 POINTS = np.array([[1234.5, -0.25], [20.75, 3.0], [-7.125, 0.5], [98765.25, 1.5], [5.0, -2.5]])
 

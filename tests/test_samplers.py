@@ -7,13 +7,13 @@ from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from diffusion_core import run
-from diffusion_core.density import Density, carry_density
-from diffusion_core.distances import histogram
-from diffusion_core.driver import draw_particles, model_calls, trace_density
+from diffusion_core.metrics.distances import histogram
 from diffusion_core.mixture import Mixture
 from diffusion_core.models import MODELS
 from diffusion_core.samplers import SAMPLERS
-from diffusion_core.steps import Step
+from diffusion_core.samplers.steps import Step
+from diffusion_core.sampling.density import Density, carry_density
+from diffusion_core.sampling.runs import draw_particles, model_calls, trace_density
 
 LINEAR = {"kind": "linear", "T": 1000, "beta_start": 1e-4, "beta_end": 0.02}
 

@@ -42,7 +42,7 @@ def test_cosine_with_three_steps():
     e = experiment(schedule={"kind": "cosine", "T": 3})
     f = [math.cos((t / 3 + 0.008) / 1.008 * math.pi / 2) ** 2 for t in range(4)]
     levels = e.noise_schedule.levels
-    betas = [forward_step(levels[t - 1], levels[t])[1] for t in (1, 2, 3)]
+    betas = [forward_step(levels[t], levels[t - 1])[1] for t in (1, 2, 3)]
     assert betas == pytest.approx([1 - f[1] / f[0], 1 - f[2] / f[1], 0.999])
     assert np.isfinite(run(e).samples).all()
 

@@ -15,7 +15,8 @@ from helpers import experiment
 
 from benchmarks.harness import COMMAND, free_port
 from diffusion_core.presets import PRESETS
-from diffusion_ui import cli, limits, turns
+from diffusion_ui import cli
+from diffusion_ui.serving import job_queue, limits
 
 
 def test_the_defaults_are_private():
@@ -103,7 +104,7 @@ def never(ahead):
 
 
 def test_a_light_job_passes_heavy_ones_which_then_take_turns():
-    queue = turns.Queue()
+    queue = job_queue.Queue()
     queue.wait("sweep", 1000, never)
     training, ahead = queue_up(queue, "training", 1000)
     assert ahead == 1
@@ -119,7 +120,7 @@ def test_a_light_job_passes_heavy_ones_which_then_take_turns():
 
 
 def test_a_job_that_never_ends_its_turn_holds_nobody_past_their_deadline():
-    queue, heard = turns.Queue(), []
+    queue, heard = job_queue.Queue(), []
     queue.wait("stuck", 0, never)
     queue.wait("next", 1.5, heard.append)
     assert set(heard) == {1}
@@ -127,9 +128,9 @@ def test_a_job_that_never_ends_its_turn_holds_nobody_past_their_deadline():
 
 def test_a_job_is_as_patient_as_it_has_been_costly(monkeypatch):
     clock, queue = Mock(), Mock()
-    monkeypatch.setattr(turns, "time", clock)
+    monkeypatch.setattr(job_queue, "time", clock)
     clock.thread_time.return_value = 7.0
-    job = turns.Job(queue)
+    job = job_queue.Job(queue)
     for now, used in ((1, 0.05), (2, 0.5), (2.1, 0.6), (3, 1.0), (99, 90)):
         clock.monotonic.return_value, clock.thread_time.return_value = now, 7 + used
         job.pace(never)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffusion_core.analysis.measure import steady_errors
-from diffusion_core.dataset import MAX_HELD_OUT
-from diffusion_core.density import Density
-from diffusion_core.distances import DISTANCES, floors
+from diffusion_core.data.dataset import MAX_HELD_OUT
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import particles
+from diffusion_core.metrics.distances import DISTANCES, floors
 from diffusion_core.models import trained_network
-from diffusion_core.noise import Stream, generator
+from diffusion_core.models.settings import ModelSettings
+from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.progress import part_of
 from diffusion_core.samplers import SAMPLERS
+from diffusion_core.sampling.density import Density
+from diffusion_core.sampling.runs import particles
 from diffusion_core.schedules import SCHEDULES
-from diffusion_core.settings import ModelSettings
 
 Fix = tuple[str, str]  # the setting, and the advice
 
@@ -99,7 +99,7 @@ def _model_fix(e: Experiment) -> Fix:
     if e.model.kind != "network":
         return "model.kind", "nothing to do, as this model is not learned"
     # Gaussian data needs nothing from the units, so they may fall silent and do no harm.
-    if trained_network(e).ruined and steady_errors(e)["mismatch"] > 0.05:
+    if trained_network(e.training).ruined and steady_errors(e)["mismatch"] > 0.05:
         return "model.learning_rate", "lower the learning rate, which has ruined the network"
     if e.model.learning_rate < ModelSettings.learning_rate / 10:
         return "model.learning_rate", "raise the learning rate, or train for far longer"

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from diffusion_core.cache import cached
-from diffusion_core.distances import DISTANCES
-from diffusion_core.driver import draw_particles
-from diffusion_core.experiment import SECTIONS, Experiment
+from diffusion_core.experiment import Experiment
+from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.numerics.cache import cached
 from diffusion_core.progress import part_of
+from diffusion_core.sampling.runs import draw_particles
+from diffusion_core.settings.catalog import SECTIONS
 
 SEEDS = 5
 _FIRST_SEED = 1_000_000  # apart from the seeds that tuning and the pages use

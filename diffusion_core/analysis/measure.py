@@ -1,10 +1,10 @@
 """An experiment's error, with as little sampling noise as its dimension allows."""
 
-from diffusion_core.cache import cached
-from diffusion_core.distances import DISTANCES, kl_divergence
-from diffusion_core.driver import draw_particles, trace_density
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
+from diffusion_core.metrics.distances import DISTANCES, kl_divergence
+from diffusion_core.numerics.cache import cached
+from diffusion_core.sampling.runs import draw_particles, trace_density
 
 
 @cached

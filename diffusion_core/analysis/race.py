@@ -1,10 +1,10 @@
 """Error against model calls, for samplers on the same data, model and noise."""
 
 from diffusion_core.analysis.measure import steady_errors
-from diffusion_core.driver import model_calls
 from diffusion_core.errors import DivergenceError
 from diffusion_core.experiment import Experiment
 from diffusion_core.progress import part_of
+from diffusion_core.sampling.runs import model_calls
 
 _STEP_COUNTS = (2, 4, 8, 16, 32, 64)
 

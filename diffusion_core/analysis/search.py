@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.dataset import Dataset
-from diffusion_core.distances import DISTANCES
-from diffusion_core.driver import draw_particles, model_calls, trace_density
+from diffusion_core.data.dataset import Dataset
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
+from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.numerics.arrays import Array
 from diffusion_core.progress import part_of
 from diffusion_core.samplers import SAMPLERS
+from diffusion_core.sampling.runs import draw_particles, model_calls, trace_density
 
 Changes = Mapping[str, Any]
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from diffusion_core.dataset import Dataset
-from diffusion_core.distances import DISTANCES
-from diffusion_core.driver import draw_particles
+from diffusion_core.data.dataset import Dataset
 from diffusion_core.experiment import Experiment
-from diffusion_core.noise import Stream, generator
+from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.progress import part_of
+from diffusion_core.sampling.runs import draw_particles
 
 _ROUNDS = 5
 _FIRST_SEED = 2_000_000  # apart from the seeds that the search, the pages and intervals use

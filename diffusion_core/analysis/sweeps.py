@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from diffusion_core.analysis.measure import steady_errors
-from diffusion_core.cache import NETWORKS
-from diffusion_core.declare import specs
-from diffusion_core.distances import DISTANCES
 from diffusion_core.errors import SettingError
-from diffusion_core.experiment import SECTIONS, Experiment
+from diffusion_core.experiment import Experiment
+from diffusion_core.kinds import specs
 from diffusion_core.metrics import METRICS, Metrics
-from diffusion_core.models import model_key, trained_network
+from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.models import trained_network
 from diffusion_core.models.network import Network
+from diffusion_core.numerics.cache import NETWORKS
 from diffusion_core.progress import part_of
+from diffusion_core.settings.catalog import SECTIONS
 
 Row = dict[str, Any]
 Grid = Mapping[str, Iterable[Any]]
@@ -63,14 +64,14 @@ def sweep_rows(
         return futures[-1].result
 
     try:
-        distinct = {model_key(e): e for e in runnable if e.model.kind == "network"}
+        distinct = {e.training.key: e for e in runnable if e.model.kind == "network"}
         training = {key: start(_train, e) for key, e in distinct.items()}
         networks = {}
         for number, (key, wait) in enumerate(training.items()):
             with part_of("Training each network", number, len(training)):
                 networks[key] = wait()
         task = _Task(tuple(metrics), noise_free)
-        waits = iter([start(task, e, networks.get(model_key(e))) for e in runnable])
+        waits = iter([start(task, e, networks.get(e.training.key)) for e in runnable])
         for number, (changes, e) in enumerate(points):
             with part_of("Sweeping", number, len(points)):
                 outcome = next(waits)() if isinstance(e, Experiment) else {"error": str(e)}
@@ -107,7 +108,7 @@ def _axis(experiment: Experiment, key: str, values: Iterable[Any], grid: Grid) -
 
 def _train(e: Experiment) -> Network | SettingError:
     try:
-        return trained_network(e)
+        return trained_network(e.training)
     except SettingError as error:
         return error
 
@@ -121,7 +122,7 @@ class _Task:
         if isinstance(network, SettingError):
             return {"error": str(network)}
         if network:
-            NETWORKS.get(model_key(e), lambda: network)
+            NETWORKS.get(e.training.key, lambda: network)
         try:
             wanted = self.noise_free and {*DISTANCES, "kl"} & set(self.metrics)
             steady, rest = steady_errors(e) if wanted else {}, Metrics(e)

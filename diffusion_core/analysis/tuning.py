@@ -6,11 +6,11 @@ import numpy as np
 
 from diffusion_core.analysis.search import BudgetSpent, Changes, Search
 from diffusion_core.analysis.significance import is_clear_gain
-from diffusion_core.arrays import Array
-from diffusion_core.distances import DISTANCES
-from diffusion_core.driver import model_calls
 from diffusion_core.experiment import Experiment
+from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.numerics.arrays import Array
 from diffusion_core.samplers import SAMPLERS
+from diffusion_core.sampling.runs import model_calls
 from diffusion_core.schedules import karras_sigmas
 
 _KNOTS = 10  # free levels; longer lists are interpolated between them

@@ -1,81 +1,97 @@
-"""The table of models, and the way from an experiment to its model."""
+"""The table of models, and what each is built from."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import NETWORKS
-from diffusion_core.dataset import training_set
+from diffusion_core.data.dataset import Dataset, training_set
+from diffusion_core.kinds import Kind
 from diffusion_core.models.base import Model, SmoothModel
 from diffusion_core.models.ideal import ideal_model
 from diffusion_core.models.network import TARGET_WEIGHTS, Network, train_network
+from diffusion_core.models.settings import ModelSettings
 from diffusion_core.models.table import Table
-from diffusion_core.noise import Stream, generator
-from diffusion_core.settings import Kind
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import NETWORKS
+from diffusion_core.numerics.streams import Stream, generator
+from diffusion_core.schedules import Schedule
 
-if TYPE_CHECKING:
-    from diffusion_core.experiment import Experiment
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """All that a model may depend on."""
+
+    dataset: Dataset
+    n_train: int
+    seed: int
+    settings: ModelSettings
+    schedule: Schedule  # read by the target `previous` alone
+
+    @property
+    def points_key(self) -> Hashable:
+        return (self.dataset.key, self.n_train, self.seed)
+
+    @property
+    def key(self) -> Hashable:
+        steps = self.schedule.log_sigmas.tobytes() if self.settings.target == "previous" else None
+        return (self.points_key, self.settings.key, steps)
+
+    @property
+    def points(self) -> Array:
+        return training_set(self.dataset, self.n_train, self.seed)
 
 
 @dataclass(frozen=True)
 class ModelKind(Kind):
-    build: Callable[["Experiment"], Model]
-    targets: tuple[str, ...] = ()
+    build: Callable[[Training], Model]
+    targets: tuple[str, ...] = ()  # what it can be trained on; none if it is not fitted
+    uses_points: bool = True  # it learns from the training points, not from the truth
+    trains: bool = False  # it takes seconds, so it is trained on demand and kept apart
+    rough: bool = False  # it follows single points, and maps whole intervals onto them
 
 
-def model_key(e: "Experiment") -> Hashable:
-    """Just the settings that the model depends on."""
-    schedule = e.schedule.key if e.model.target == "previous" else None
-    return (e.dataset.key, e.data.n_train, e.seed, e.model.key, schedule)
+def make_model(training: Training) -> Model:
+    return MODELS[training.settings.kind].build(training)
 
 
-def training_points(e: "Experiment") -> Array:
-    return training_set(e.dataset, e.data.n_train, e.seed)
-
-
-def trained_network(e: "Experiment") -> Network:
+def trained_network(training: Training) -> Network:
     def train() -> Network:
-        rng = generator(Stream.TRAINING, e.seed, e.model.seed)
-        return train_network(training_points(e), e.model, rng)
+        rng = generator(Stream.TRAINING, training.seed, training.settings.seed)
+        return train_network(training.points, training.settings, rng)
 
-    return NETWORKS.get(model_key(e), train)
-
-
-def needs_training(e: "Experiment") -> bool:
-    return e.model.kind == "network" and model_key(e) not in NETWORKS
+    return NETWORKS.get(training.key, train)
 
 
-def exact_model(e: "Experiment") -> Model:
-    return SmoothModel(e.dataset.truth.denoise, e.dataset.box, e.dataset.finest)
+def needs_training(training: Training) -> bool:
+    return MODELS[training.settings.kind].trains and training.key not in NETWORKS
 
 
-def _ideal(e: "Experiment") -> Model:
-    return ideal_model((e.dataset.key, e.data.n_train, e.seed), training_points(e), e.dataset.box)
+def exact_model(dataset: Dataset) -> Model:
+    return SmoothModel(dataset.truth.denoise, dataset.box, dataset.finest)
 
 
-def _table(e: "Experiment") -> Model:
-    return Table(model_key(e), training_points(e), e.model, e.seed, e.noise_schedule)
+def _ideal(t: Training) -> Model:
+    return ideal_model(t.points_key, t.points, t.dataset.box)
 
 
-def _network(e: "Experiment") -> Model:
-    return SmoothModel(trained_network(e).denoise, e.dataset.box, e.dataset.finest)
+def _table(t: Training) -> Model:
+    return Table(t.key, t.points, t.settings, t.seed, t.schedule)
+
+
+def _network(t: Training) -> Model:
+    return SmoothModel(trained_network(t).denoise, t.dataset.box, t.dataset.finest)
 
 
 MODELS = {
-    "exact": ModelKind("Exact", ("seed",), exact_model),
-    "ideal": ModelKind("Ideal", ("seed",), _ideal),
+    "exact": ModelKind("Exact", ("seed",), lambda t: exact_model(t.dataset), uses_points=False),
+    "ideal": ModelKind("Ideal", ("seed",), _ideal, rough=True),
     "table": ModelKind(
-        "Table", ("target", "bin_width", "seed"), _table, ("x", "noise", "previous")
+        "Table", ("target", "bin_width", "seed"), _table, ("x", "noise", "previous"), rough=True
     ),
     "network": ModelKind(
         "Network",
         ("target", "weighting", "iterations", "width", "depth", "batch", "learning_rate", "seed"),
         _network,
         tuple(TARGET_WEIGHTS),
+        trains=True,
     ),
 }
-
-
-def make_model(e: "Experiment") -> Model:
-    return MODELS[e.model.kind].build(e)

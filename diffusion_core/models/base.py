@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.lattice import Field, tabulate
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lattice import Field, tabulate
 
 
 class Model(ABC):

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached
-from diffusion_core.lattice import Field, gaussian_kernel, interpolant, node_counts
 from diffusion_core.mixture import Mixture
 from diffusion_core.models.base import Model, SmoothModel
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.lattice import Field, gaussian_kernel, interpolant, node_counts
 
 _DIRECT_POINTS = 200  # a training set this small is summed in full
 _REACH = 6  # the blur's radius, in σ

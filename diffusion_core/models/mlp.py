@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from diffusion_core.arrays import Array
+from diffusion_core.numerics.arrays import Array
 
 
 class MLP:

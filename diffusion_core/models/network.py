@@ -10,15 +10,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from diffusion_core.arrays import Array, single_threaded
 from diffusion_core.errors import DivergenceError
-from diffusion_core.mixture import Mixture
 from diffusion_core.models.mlp import MLP, Adam
-from diffusion_core.noise import normals
+from diffusion_core.models.settings import ModelSettings
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.streams import normals
+from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.progress import Progress, report
-from diffusion_core.quadrature import quadrature
-from diffusion_core.schedules import Level
-from diffusion_core.settings import ModelSettings
 
 # The squared error in each target for a unit squared error in D, with σ in data stds.
 TARGET_WEIGHTS: dict[str, Callable[[Array], Array]] = {
@@ -29,41 +27,29 @@ TARGET_WEIGHTS: dict[str, Callable[[Array], Array]] = {
     "velocity": lambda sigma: (1 + 1 / sigma) ** 2,
 }
 
-_LOG_SIGMAS = (math.log(0.008), math.log(0.15), math.log(30))  # least, commonest, most; in stds
+LOG_SIGMAS = (math.log(0.008), math.log(0.15), math.log(30))  # least, commonest, most; in stds
 _WAVES = 24
 _LEVEL_RATES = np.array([[0.5, 1.0, 2.0]], np.float32)
 _ROUND = 16_384  # training examples that are prepared at once
 _WILD = 100  # an output F this large throws a sample as many stds from the data
 
 
-def _data_std(points: Array) -> float:
+def data_std(points: Array) -> float:
     """Held near the bulk's range, so that a few far points do not set the scale."""
     spread = math.sqrt(points.var(0, dtype=float).mean())
     return min(spread, 2 * float(np.ptp(np.quantile(points, [0.1, 0.9])))) or spread or 1.0
 
 
-def _loss_weight(sigma: Array, settings: ModelSettings) -> Array:
+def loss_weight(sigma: Array, settings: ModelSettings) -> Array:
     by_sigma = (settings.target, settings.weighting) == ("score", "sigma2")
     return TARGET_WEIGHTS[settings.target](sigma) * (sigma**2 if by_sigma else 1)
-
-
-def loss_floor(truth: Mixture, points: Array, settings: ModelSettings) -> float:
-    """The training loss that the exact model would have. Training itself never sees it."""
-    std, nodes = _data_std(points), quadrature(truth, 2048)
-    log_sigmas = np.linspace(_LOG_SIGMAS[0], _LOG_SIGMAS[-1], 60)
-    errors = []
-    for sigma in (std * np.exp(log_sigmas)).tolist():
-        y, x, spread = nodes.at(Level(0, 1, sigma, math.log(sigma)))
-        errors.append(nodes.weights @ (((x - truth.denoise(y, sigma)) ** 2).sum(1) + spread))
-    losses = _loss_weight(np.exp(log_sigmas), settings) * errors / (truth.dim * std**2)
-    return float(np.average(losses, weights=np.interp(log_sigmas, _LOG_SIGMAS, [0, 1, 0])))
 
 
 class Network:
     def __init__(self, points: Array, settings: ModelSettings, rng: np.random.Generator) -> None:
         dim = points.shape[1]
         self.mean = points.mean(0, dtype=float).astype(np.float32)
-        self.std = _data_std(points)
+        self.std = data_std(points)
         self.rates = np.geomspace(1, 16, _WAVES).astype(np.float32)
         angle = rng.uniform(0, math.pi) + np.arange(_WAVES) * math.pi * (math.sqrt(5) - 1) / 2
         heading = np.array([np.cos(angle), np.sin(angle)]) if dim == 2 else np.ones((1, _WAVES))
@@ -79,7 +65,7 @@ class Network:
         u = (y * shrink).T
         phase = self.waves.T @ u if len(u) > 1 else self.waves.T * u
         fade = 1 / (1 + (0.5 * self.rates[:, None] * (sigma * shrink).T) ** 2)  # noise hides detail
-        level = np.log(sigma.T).clip(_LOG_SIGMAS[0], _LOG_SIGMAS[-1]) - _LOG_SIGMAS[1]
+        level = np.log(sigma.T).clip(LOG_SIGMAS[0], LOG_SIGMAS[-1]) - LOG_SIGMAS[1]
         beat = _LEVEL_RATES.T * level
         rows = np.empty((self.mlp.sizes[0], len(y)), np.float32)
         np.multiply(np.sin(phase), fade, out=rows[:_WAVES])
@@ -105,10 +91,10 @@ class Network:
     ) -> tuple[Array, Array, Array]:
         """Features of noisy points, the F that would restore each, and the loss's weights."""
         x = (points.take(rng.integers(len(points), size=count), 0) - self.mean) / self.std
-        sigma = np.exp(rng.triangular(*_LOG_SIGMAS, (count, 1))).astype(np.float32)
+        sigma = np.exp(rng.triangular(*LOG_SIGMAS, (count, 1))).astype(np.float32)
         noise = normals(rng, x.shape)
         shrink = 1 / np.sqrt(1 + sigma**2)
-        weight = _loss_weight(sigma, settings) * (sigma * shrink) ** 2
+        weight = loss_weight(sigma, settings) * (sigma * shrink) ** 2
         return self.features(x + sigma * noise, sigma), (sigma * x - noise) * shrink, weight
 
 

@@ -7,14 +7,14 @@ from collections.abc import Hashable
 import numpy as np
 from scipy.special import ndtri
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached, is_cached
 from diffusion_core.ddpm import conditional_distribution, training_pairs
-from diffusion_core.lattice import Field, interpolant
 from diffusion_core.models.base import Model
-from diffusion_core.noise import Stream, generator
+from diffusion_core.models.settings import ModelSettings
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached, is_cached
+from diffusion_core.numerics.lattice import Field, interpolant
+from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.schedules import Schedule
-from diffusion_core.settings import ModelSettings
 
 _MIN_PAIRS = 100_000  # a smaller training set is reused with fresh noise
 _MAX_BINS = 200_000
@@ -73,7 +73,7 @@ def _fit(table: Table, sigma: float) -> Field:
     if target == "previous":
         t = 1 + int(np.abs(table.schedule.log_sigmas - math.log(sigma)).argmin())
         previous, level = table.schedule.levels[t - 1 : t + 1]
-        z, before = training_pairs(x, previous, level, noise)
+        z, before = training_pairs(x, level, previous, noise)
         y, values = z * stretch, before - z
     else:
         y = noise[0] * sigma
@@ -92,7 +92,7 @@ def _fit(table: Table, sigma: float) -> Field:
     if target == "noise":
         means = centres - sigma * means
     elif target == "previous":  # solve z + mean move = m_t(z, D) for D
-        step = conditional_distribution(previous, level)
+        step = conditional_distribution(level, previous)
         means = (means + (1 - step.from_z) * centres / stretch) / step.from_x
     denoised = np.interp(np.arange(filled[-1] + 2), filled, means)  # gaps follow neighbours
     return interpolant(np.array([low + width / 2]), width, denoised[:, None])

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached
 from diffusion_core.ddpm import marginal
-from diffusion_core.distances import histogram
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import densities, particles
+from diffusion_core.metrics.distances import histogram
 from diffusion_core.mixture import Mixture
-from diffusion_core.models import training_points
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
+from diffusion_core.sampling.runs import densities, particles
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel, heatmap_image
@@ -35,7 +34,7 @@ def output_title(e: Experiment) -> str:
 
 def mark_training_points(panel: Panel, e: Experiment) -> None:
     """Show a training set that is small enough to be copied."""
-    if e.model.kind != "exact" and len(x := training_points(e)) <= 200:
+    if e.model.kind != "exact" and len(x := e.training.points) <= 200:
         y, symbol = (x[:, 1], "x-thin") if x.shape[1] == 2 else (0 * x[:, 0], "line-ns")
         line = {"color": GUIDE, "width": 1.5}
         panel.dots(x[:, 0], y, GUIDE, "Training points", 9, symbol=symbol, line=line)

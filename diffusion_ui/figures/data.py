@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached
-from diffusion_core.dataset import training_set
-from diffusion_core.distances import histogram
+from diffusion_core.data.dataset import training_set
 from diffusion_core.experiment import Experiment
+from diffusion_core.metrics.distances import histogram
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
 from diffusion_core.presets import PRESETS
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached
 from diffusion_core.ddpm import (
     diffusion_kernel,
     forward_paths,
@@ -11,14 +9,15 @@ from diffusion_core.ddpm import (
     marginal,
     true_reverse_step,
 )
-from diffusion_core.driver import frame_levels
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import densities, particles
 from diffusion_core.mixture import Mixture
 from diffusion_core.models import make_model
-from diffusion_core.noise import Stream, generator
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.samplers import reverse_step
-from diffusion_core.steps import Denoiser
+from diffusion_core.samplers.steps import Denoiser
+from diffusion_core.sampling.runs import densities, frame_levels, particles
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.common import centres, curve
@@ -84,9 +83,9 @@ def steps_back(e: Experiment, t: int, z: Point) -> tuple[Mixture, Mixture]:
     """q(z_{t−1} | z_t), and the model's Gaussian in its place."""
     previous, level = e.noise_schedule.levels[t - 1 : t + 1]
     point = np.array([z])
-    step = reverse_step(Denoiser(make_model(e)), level, previous, e.sampler)
+    step = reverse_step(Denoiser(make_model(e.training)), level, previous, e.sampler)
     std = np.maximum(np.sqrt(step.variance_at(point)), 1e-3)
-    true = true_reverse_step(e.dataset.truth, point[0], previous, level)
+    true = true_reverse_step(e.dataset.truth, point[0], level, previous)
     return true, Mixture.of(1, step.move(point), std)
 
 
@@ -139,7 +138,7 @@ def schedule_curves(e: Experiment, t: int) -> Figure:
     schedule = e.noise_schedule
     levels, times = schedule.levels, np.arange(1, schedule.T + 1)
     curves = {
-        "βₜ": np.array([forward_step(levels[t - 1], levels[t])[1] for t in times]),
+        "βₜ": np.array([forward_step(levels[t], levels[t - 1])[1] for t in times]),
         "αₜ": np.array([level.signal**2 for level in levels[1:]]),
         "log-SNR": -2 * schedule.log_sigmas,
     }

@@ -13,8 +13,8 @@ from contourpy import contour_generator
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from diffusion_core.arrays import Array
-from diffusion_core.units import LogScale
+from diffusion_core.data.units import LogScale
+from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.style import GUIDE, Trace, fade
 from diffusion_ui.figures.ticks import log_ticks
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from diffusion_core.analysis.race import error_curve
-from diffusion_core.cache import cached
 from diffusion_core.ddpm import marginal
-from diffusion_core.distances import floors, histogram, leading_distance
-from diffusion_core.driver import frame_levels, model_calls
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import METRICS, Metrics, particles
+from diffusion_core.metrics import METRICS, Metrics
+from diffusion_core.metrics.distances import floors, histogram, leading_distance
+from diffusion_core.numerics.cache import cached
 from diffusion_core.samplers import SAMPLERS
+from diffusion_core.sampling.runs import frame_levels, model_calls, particles
 from diffusion_core.schedules import Level
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached
 from diffusion_core.ddpm import marginal
-from diffusion_core.distances import histogram
-from diffusion_core.driver import frame_levels
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import densities, particles
+from diffusion_core.metrics.distances import histogram
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
+from diffusion_core.sampling.runs import densities, frame_levels, particles
 from diffusion_core.schedules import Level
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart

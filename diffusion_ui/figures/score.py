@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from diffusion_core.arrays import Array
-from diffusion_core.cache import cached
 from diffusion_core.experiment import Experiment
 from diffusion_core.models import exact_model, make_model
-from diffusion_core.noise import Stream, generator
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.progress import part_of
 from diffusion_core.samplers import langevin_sizes
 from diffusion_core.score import denoising_score_matching_loss, stability_limit
@@ -20,7 +20,7 @@ from diffusion_ui.figures.style import GUIDE, MODEL, SERIES, TRUTH, Figure, fade
 def score_field(e: Experiment, sigma: float) -> Figure:
     """Learned against exact, with the error where data is scarce."""
     box, noisy = common.view_box(e), e.dataset.truth.noised(1, sigma)
-    model = make_model(e)
+    model = make_model(e.training)
     title, error_title = f"Score at σ = {sigma:.3g}", "Error σ·|learned − exact|"
     if e.dataset.dim == 2:
         chart = Chart(500)
@@ -66,7 +66,7 @@ def level_losses(e: Experiment) -> tuple[Array, Array, Array]:
     sigmas = [float(f"{e.levels[i].sigma:.12g}") for i in common.thin(len(e.levels) - 1, 20)]
     count = 20_000 if e.dataset.dim == 1 else 4000
     x = e.dataset.truth.sample(count, generator(Stream.REFERENCE, e.seed))
-    scores, losses = (make_model(e).score, exact_model(e).score), []
+    scores, losses = (make_model(e.training).score, exact_model(e.dataset).score), []
     for number, sigma in enumerate(sigmas):
         with part_of("Measuring the loss", number, len(sigmas)):
             losses.append([denoising_score_matching_loss(score, x, [sigma]) for score in scores])
@@ -95,7 +95,9 @@ def langevin_steps(e: Experiment) -> tuple[Array, Array]:
     sigmas = np.array([level.sigma for level in e.levels[:-1]])
     if e.sampler.plain:
         sigmas = np.full_like(sigmas, sigmas[-1])
-    return sigmas, np.array(langevin_sizes(e.levels, e.sampler, make_model(e).finest)) * sigmas**2
+    return sigmas, np.array(
+        langevin_sizes(e.levels, e.sampler, make_model(e.training).finest)
+    ) * sigmas**2
 
 
 @cached

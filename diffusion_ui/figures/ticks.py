@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from diffusion_core.units import LogScale
+from diffusion_core.data.units import LogScale
 
 _MOST = 7
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from diffusion_core.cache import cached
 from diffusion_core.ddpm import conditional_distribution, marginal, training_pairs
-from diffusion_core.elbo import entropy, negative_elbo
 from diffusion_core.experiment import Experiment
-from diffusion_core.models import exact_model, make_model, training_points
-from diffusion_core.models.network import loss_floor
-from diffusion_core.noise import Stream, generator
-from diffusion_core.steps import Denoiser
+from diffusion_core.metrics.elbo import entropy, negative_elbo
+from diffusion_core.metrics.losses import loss_floor
+from diffusion_core.models import exact_model, make_model
+from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.streams import Stream, generator
+from diffusion_core.samplers.steps import Denoiser
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
@@ -22,15 +22,16 @@ from diffusion_ui.figures.style import GUIDE, MODEL, TRUTH, Figure, fade
 def learned_step(e: Experiment, t: int) -> Figure:
     """f_t[z] − z, learned and exact, over the training pairs."""
     previous, level = e.noise_schedule.levels[t - 1 : t + 1]
-    law = conditional_distribution(previous, level)
+    law = conditional_distribution(level, previous)
     box, flat = common.view_box(e), e.dataset.dim == 1
     z = common.grid(box, 600)[0][:, None] if flat else common.grid_points(box, 17)
     exact, learned = (
-        law.mean(z, Denoiser(model)(z, level)) - z for model in (exact_model(e), make_model(e))
+        law.mean(z, Denoiser(model)(z, level)) - z
+        for model in (exact_model(e.dataset), make_model(e.training))
     )
-    x = np.resize(training_points(e), (900, e.dataset.dim))  # a small set is reused
+    x = np.resize(e.training.points, (900, e.dataset.dim))  # a small set is reused
     noise = generator(Stream.REFERENCE, e.seed).standard_normal((2, *x.shape))
-    noisy, before = training_pairs(x, previous, level, list(noise))
+    noisy, before = training_pairs(x, level, previous, list(noise))
     chart = Chart(400 if flat else 480)
     title = f"The step fₜ[z] − z at t = {t}"
     if flat:
@@ -77,7 +78,7 @@ def loss_terms(e: Experiment) -> Figure:
 
 @cached
 def _network_floor(e: Experiment) -> float:
-    return loss_floor(e.dataset.truth, training_points(e), e.model)
+    return loss_floor(e.dataset.truth, e.training.points, e.model)
 
 
 def loss_curve(e: Experiment, losses: Sequence[float], share: float = 1) -> Figure:

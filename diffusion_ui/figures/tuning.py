@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from diffusion_core.analysis.budget import error_budget
-from diffusion_core.cache import cached
-from diffusion_core.experiment import Experiment, spec_of
+from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
+from diffusion_core.numerics.cache import cached
+from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis

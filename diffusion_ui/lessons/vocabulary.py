@@ -7,10 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from diffusion_core.elbo import negative_elbo
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import METRICS, Metrics, particles
+from diffusion_core.metrics import METRICS, Metrics
+from diffusion_core.metrics.elbo import negative_elbo
 from diffusion_core.result import run
+from diffusion_core.sampling.runs import particles
 from diffusion_ui.figures import common, forward, reverse, score, training, tuning
 from diffusion_ui.figures.style import Figure
 

@@ -7,17 +7,17 @@ import streamlit as st
 from diffusion_core.analysis.budget import error_budget, largest_cause
 from diffusion_core.analysis.compare import SEEDS, intervals
 from diffusion_core.analysis.tuning import tune
-from diffusion_core.cache import cached
 from diffusion_core.errors import DivergenceError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
+from diffusion_core.numerics.cache import cached
 from diffusion_ui import readouts
 from diffusion_ui.display import chart, literal
 from diffusion_ui.figures.tuning import budget
-from diffusion_ui.limits import check_cost, check_study
+from diffusion_ui.serving.limits import check_cost, check_study
+from diffusion_ui.serving.progress_bar import stoppable
+from diffusion_ui.state.visitor import toolbar, visitor
 from diffusion_ui.tabs.compare import comparison
-from diffusion_ui.visitor import toolbar, visitor
-from diffusion_ui.working import stoppable
 
 
 def budget_tab(e: Experiment, metric: str) -> None:

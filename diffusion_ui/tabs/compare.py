@@ -3,15 +3,16 @@
 import streamlit as st
 
 from diffusion_core.analysis.compare import SEEDS, differences, intervals
-from diffusion_core.distances import distances_in_order
-from diffusion_core.driver import model_calls
-from diffusion_core.experiment import Experiment, spec_of
+from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
-from diffusion_ui import links
+from diffusion_core.metrics.distances import distances_in_order
+from diffusion_core.sampling.runs import model_calls
+from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.display import chart, literal, table
 from diffusion_ui.figures.common import outputs
-from diffusion_ui.limits import check_study
-from diffusion_ui.visitor import SHOWN, visitor
+from diffusion_ui.serving.limits import check_study
+from diffusion_ui.state import links
+from diffusion_ui.state.visitor import SHOWN, visitor
 
 
 def comparison(runs: dict[str, Experiment]) -> None:

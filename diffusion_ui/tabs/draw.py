@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from diffusion_core.arrays import Array
 from diffusion_core.experiment import Experiment
+from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.style import TRUTH
-from diffusion_ui.tabs.offer import offer
+from diffusion_ui.tabs.data_preview import offer
 
 _HALF_WIDTH = 2.3  # the canvas spans ± this
 _PEN = 0.08

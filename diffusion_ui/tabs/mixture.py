@@ -7,7 +7,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.mixture import Mixture
 from diffusion_core.presets import PRESETS
-from diffusion_ui.tabs.offer import offer
+from diffusion_ui.tabs.data_preview import offer
 
 
 def _columns(mixture: Mixture) -> dict[str, list[float]]:

@@ -7,18 +7,19 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.analysis.sweeps import Row, sweep_points, sweep_rows
-from diffusion_core.distances import leading_distance
 from diffusion_core.errors import SettingError
-from diffusion_core.experiment import SECTIONS, Experiment, spec_of
+from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
+from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.progress import Progress, also_watching
+from diffusion_core.settings.catalog import SECTIONS, spec_of
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, draw, literal
 from diffusion_ui.export import table_csv
 from diffusion_ui.figures.tuning import sweep_result
-from diffusion_ui.limits import check_study, check_sweep_size
-from diffusion_ui.visitor import visitor
-from diffusion_ui.widgets import view_control
-from diffusion_ui.working import every, stoppable
+from diffusion_ui.serving.limits import check_study, check_sweep_size
+from diffusion_ui.serving.progress_bar import every, stoppable
+from diffusion_ui.state.visitor import visitor
 
 
 @dataclass

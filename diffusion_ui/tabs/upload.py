@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from diffusion_core.cache import RESULTS
+from diffusion_core.data.reading import MAX_BYTES
 from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.experiment import Experiment
-from diffusion_core.reading import MAX_BYTES
+from diffusion_core.numerics.cache import RESULTS
 from diffusion_ui.display import literal, table
-from diffusion_ui.tabs.offer import offer
+from diffusion_ui.tabs.data_preview import offer
 
 if TYPE_CHECKING:
-    from diffusion_core.reading.cells import Grid
-    from diffusion_core.reading.table import Table
+    from diffusion_core.data.reading.cells import Grid
+    from diffusion_core.data.reading.table import Table
 
 _MARKS = {",": "Comma: 1,5 is one and a half", ".": "Point: 1.5 is one and a half"}
 _END = 3  # rows shown at each end of the data
@@ -85,8 +85,8 @@ def upload_tab(current: Experiment) -> None:
 
 def _reading(content: bytes, name: str, upload: Upload) -> tuple["Table | None", DataError | None]:
     """Read as far as possible, and draw the controls that could mend what went wrong."""
-    from diffusion_core.reading.cells import read_grid
-    from diffusion_core.reading.table import read_table
+    from diffusion_core.data.reading.cells import read_grid
+    from diffusion_core.data.reading.table import read_table
 
     grid = found = problem = None
     try:

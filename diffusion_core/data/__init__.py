@@ -1,0 +1,1 @@
+"""Data sets: their truth, their training points, their units and their files."""

@@ -1,0 +1,141 @@
+"""The table of metrics, and the mapping that computes each when it is first asked for."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from diffusion_core.experiment import Experiment
+from diffusion_core.metrics import distances, elbo
+from diffusion_core.numerics.cache import cached
+from diffusion_core.sampling.runs import densities, model_calls, particles, why_no_density
+
+
+def _always(e: Experiment) -> str | None:
+    return None
+
+
+def _needs_density(e: Experiment) -> str | None:
+    s = e.sampler
+    silent_steps = s.sigma_rule == "posterior" or (s.sigma_rule, s.sigma_t) == ("fixed", 0)
+    ends_in_noise = (s.final_noise and not silent_steps) or not s.final_denoise
+    if e.model.kind in ("ideal", "table") and not ends_in_noise:
+        return why_no_density(e) or (
+            f"The last step adds no noise, and the {e.model.kind} model maps whole intervals to "
+            "single points, so the output has no density."
+        )
+    return why_no_density(e)
+
+
+def _needs_ddpm(e: Experiment) -> str | None:
+    if e.sampler.kind != "ddpm":
+        return "The ELBO belongs to ancestral sampling (DDPM)."
+    if e.sampler.sigma_rule == "fixed" and e.sampler.sigma_t < 1e-9:
+        return "With σₜ = 0 the bound is infinite."
+    return None
+
+
+def _needs_gaussian_start(e: Experiment) -> str | None:
+    return "It is infinite for a uniform start." if e.sampler.start == "uniform" else None
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    help: str
+    compute: Callable[[Experiment], float | None]
+    unavailable: Callable[[Experiment], str | None] = _always  # the reason, if it is
+
+
+METRICS = {
+    "tv": Metric(
+        "Total variation",
+        "The share of the samples that lie in the wrong histogram bin.",
+        lambda e: distances.total_variation(e.dataset, particles(e).final),
+    ),
+    "w1": Metric(
+        "Wasserstein-1",
+        "How far the average sample must move to match the truth. In 2D it is sliced: the mean "
+        "over 16 directions, in standard units for your own points. A log-like column is "
+        "measured on that scale.",
+        lambda e: distances.wasserstein(e.dataset, particles(e).final),
+    ),
+    "mismatch": Metric(
+        "Mode mismatch",
+        "How far each mode's share, centre and width are from the truth's: 0 if they agree, 1 if "
+        "nothing overlaps. A curve, or a set of points, counts as many small modes.",
+        lambda e: distances.mode_mismatch(e.dataset, particles(e).final),
+    ),
+    "mode_error": Metric(
+        "Mass in the wrong mode",
+        "The share of the samples that would have to change mode.",
+        lambda e: distances.mode_error(e.dataset, particles(e).final),
+    ),
+    "tv_noise_free": Metric(
+        "Noise-free TV",
+        "The total variation that unlimited samples would show.",
+        lambda e: distances.total_variation(e.dataset, densities(e)[-1]),
+        why_no_density,
+    ),
+    "w1_noise_free": Metric(
+        "Noise-free W1",
+        "The Wasserstein distance that unlimited samples would show.",
+        lambda e: distances.wasserstein(e.dataset, densities(e)[-1]),
+        why_no_density,
+    ),
+    "kl": Metric(
+        "KL",
+        "KL[data ‖ sampler's output] in nats, from the output's density, without sampling noise.",
+        lambda e: distances.kl_divergence(e.dataset.truth, densities(e)[-1]),
+        _needs_density,
+    ),
+    "neg_elbo": Metric(
+        "−ELBO",
+        "An upper bound on the negative log-likelihood, in nats. It cannot go below the entropy.",
+        lambda e: elbo.negative_elbo(e).total,
+        _needs_ddpm,
+    ),
+    "entropy": Metric("Entropy", "The data's entropy, in nats.", lambda e: elbo.entropy(e.dataset)),
+    "prior_kl": Metric(
+        "Prior KL",
+        "KL[q(z_T) ‖ start] in nats: how far the forward process ends from where sampling starts.",
+        elbo.prior_kl,
+        _needs_gaussian_start,
+    ),
+    "novelty": Metric(
+        "Novelty",
+        "The samples' distance to the training points, over that of unseen data. Near 0 the model "
+        "has memorised; near 1 it has not.",
+        lambda e: distances.novelty(e.dataset, e.training.points, particles(e).final),
+    ),
+    "model_calls": Metric("Model calls", "Evaluations of the model for each sample.", model_calls),
+}
+
+
+@cached
+def _measure(e: Experiment, name: str) -> float | None:
+    metric = METRICS[name]
+    return None if metric.unavailable(e) else metric.compute(e)
+
+
+class Metrics(Mapping[str, float | None]):
+    """A metric that does not exist for this experiment is None; `why_unavailable` explains."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+
+    def __getitem__(self, name: str) -> float | None:
+        return _measure(self._experiment, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(METRICS)
+
+    def __len__(self) -> int:
+        return len(METRICS)
+
+    def __contains__(self, name: object) -> bool:
+        return name in METRICS
+
+    def __repr__(self) -> str:
+        return f"Metrics({', '.join(METRICS)})"
+
+    def why_unavailable(self, name: str) -> str | None:
+        return METRICS[name].unavailable(self._experiment)

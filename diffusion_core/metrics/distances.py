@@ -1,0 +1,172 @@
+"""How far samples, or a density, are from the truth: the mixture, or the held-out points."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from diffusion_core.data.dataset import Dataset
+from diffusion_core.metrics.mismatch import ModeFit, hellinger
+from diffusion_core.mixture import Mixture
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.streams import Stream, generator
+from diffusion_core.sampling.density import Density
+
+_SLICES = 16
+_SHARES = (np.arange(8192) + 0.5) / 8192
+
+
+def histogram(x: Array, edges: Sequence[Array]) -> Array:
+    """The share of the points x in each cell of an even grid."""
+    index = np.zeros(len(x), np.intp)
+    for column, ticks in zip(x.T, edges, strict=True):
+        cell = (column - float(ticks[0])) * float(1 / (ticks[1] - ticks[0])) + 1
+        index = index * (len(ticks) + 1) + cell.clip(0, len(ticks)).astype(np.intp)
+    shape = [len(ticks) + 1 for ticks in edges]
+    counts = np.bincount(index, minlength=math.prod(shape)).reshape(shape)
+    return counts[(slice(1, -1),) * len(edges)] / len(x)
+
+
+def mode_masses(mixture: Mixture, x: Array) -> Array:
+    """Each mode's share of the points. Where modes overlap, a point counts in part for each."""
+    by_component = sum(r.sum(1, dtype=float) for _, r in mixture.responsibilities(x))
+    return np.bincount(mixture.modes, by_component) / len(x)
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    masses: Array  # in the histogram's cells
+    directions: Array  # (slices, d)
+    cdfs: list[tuple[Array, Array]]  # along each direction: (shares, the values at them)
+    modes: Array
+    fit: ModeFit
+
+
+@cached
+def reference(dataset: Dataset) -> Reference:
+    angles = np.arange(_SLICES) * math.pi / _SLICES
+    directions = (
+        np.column_stack([np.cos(angles), np.sin(angles)]) if dataset.dim == 2 else np.eye(1)
+    )
+    truth, held_out = dataset.truth, dataset.held_out
+    if held_out is None:
+        cdfs = [_cdf_table(truth.projected(direction)) for direction in directions]
+        modes = np.bincount(truth.modes, truth.weights)
+        masses = truth.bin_masses(dataset.edges)
+        return Reference(masses, directions, cdfs, modes, ModeFit.perfect(truth))
+    steps = np.repeat(np.arange(len(held_out) + 1) / len(held_out), 2)[1:-1]  # a staircase
+    cdfs = [(steps, np.repeat(np.sort(held_out @ direction), 2)) for direction in directions]
+    masses = histogram(held_out, dataset.edges)
+    modes = mode_masses(truth, held_out)
+    return Reference(masses, directions, cdfs, modes, ModeFit.of(truth, held_out))
+
+
+def _cdf_table(mixture: Mixture) -> tuple[Array, Array]:
+    """Nodes follow the components, so that narrow modes far apart are resolved."""
+    count = len(mixture.weights)
+    offsets = np.linspace(-6, 6, max(7, (8192 if count <= 8 else 1024) // count))
+    values = np.sort(mixture.means + mixture.stds * offsets, axis=None)
+    return mixture.cdf(values), values
+
+
+@cached
+def _true_quantiles(dataset: Dataset, count: int) -> Array:
+    shares = (np.arange(count) + 0.5) / count
+    return np.array([np.interp(shares, *cdf) for cdf in reference(dataset).cdfs], np.float32)
+
+
+def total_variation(dataset: Dataset, output: Array | Density) -> float:
+    """Half the summed difference of the bins' masses; all outside the bins is one more bin."""
+    if isinstance(output, Density):
+        masses = output.bin_masses(dataset.edges[0])
+    else:
+        masses = histogram(output, dataset.edges)
+    difference = masses - reference(dataset).masses
+    return float(np.abs(difference).sum() + abs(difference.sum())) / 2
+
+
+def wasserstein(dataset: Dataset, output: Array | Density) -> float:
+    """The mean gap between quantiles, in the data's units. In 2D, the mean over 16 directions,
+    in working units, as the two columns' own units may differ."""
+    if isinstance(output, Density):
+        quantiles = output.quantiles(_SHARES)[None]
+    else:
+        quantiles = np.sort(reference(dataset).directions.astype(np.float32) @ output.T)
+        quantiles = np.repeat(quantiles, -(-2000 // len(output)), axis=1)  # a few make a staircase
+    gap = np.abs(quantiles - _true_quantiles(dataset, quantiles.shape[1])).mean(dtype=float)
+    return float(gap * (dataset.scale[0] if dataset.dim == 1 else 1))
+
+
+def mode_error(dataset: Dataset, samples: Array) -> float:
+    """The share of the samples that would have to change mode."""
+    return float(np.abs(mode_masses(dataset.truth, samples) - reference(dataset).modes).sum()) / 2
+
+
+def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:
+    """How far each component's share, centre and width are from the truth's, from 0 to 1."""
+    if isinstance(output, Density):
+        fit = ModeFit.of(dataset.truth, output.positions[:, None], output.weights)
+    else:
+        fit = ModeFit.of(dataset.truth, output)
+    return hellinger(fit, reference(dataset).fit)
+
+
+DISTANCES = {"tv": total_variation, "w1": wasserstein, "mismatch": mode_mismatch}
+
+
+def leading_distance(dataset: Dataset) -> str:
+    """The distance to show first: tv, unless its bins are too many to fill, as in 2D, or so wide
+    that one of them can hide a mode."""
+    if reference(dataset).fit.spike_share > 0.1:  # beside a spike, any width would be gross
+        return "tv"
+    bin_width = np.diff(dataset.edges[0]).max()
+    return "tv" if dataset.dim == 1 and bin_width <= 2 * dataset.finest else "mismatch"
+
+
+def distances_in_order(dataset: Dataset) -> list[str]:
+    return list(dict.fromkeys([leading_distance(dataset), *DISTANCES]))
+
+
+def kl_divergence(truth: Mixture, output: Density) -> float:
+    """KL[truth ‖ output], over the output's own cells."""
+    edges, weights = output.cells()
+    standard = (np.concatenate([[-np.inf], edges[1:-1], [np.inf]]) - truth.means) / truth.stds
+    masses = truth.weights @ np.diff(ndtr(standard))
+    ratio = np.maximum(masses, 1e-300) / np.maximum(weights, 1e-16)
+    return max(0.0, float(masses @ np.log(ratio)))
+
+
+@cached
+def floors(dataset: Dataset, count: int) -> dict[str, float]:
+    """What `count` perfect samples score, averaged over a few draws. For points, perfect samples
+    are training points, so this includes the held-out set's own noise."""
+    rng = generator(Stream.REFERENCE)
+    measures = {**DISTANCES, "mode_error": mode_error}
+    scores = []
+    for _ in range(int(np.clip(400_000 // (count * dataset.dim**3), 1, 8))):
+        if dataset.pool is None:
+            x = dataset.truth.sample(count, rng).astype(np.float32)
+        else:
+            x = dataset.pool[rng.integers(len(dataset.pool), size=count)]
+        scores.append([measure(dataset, x) for measure in measures.values()])
+    return dict(zip(measures, np.mean(scores, axis=0).tolist(), strict=True))
+
+
+def novelty(dataset: Dataset, training: Array, samples: Array) -> float | None:
+    """The samples' median distance to the training set, over that of unseen true points.
+
+    Near 0 the model copies its training points; near 1 it does not. None if unseen points
+    coincide with training points too, as whole numbers do.
+    """
+    from scipy.spatial import KDTree  # slow to import, and only needed here
+
+    unseen = dataset.held_out
+    if unseen is None:
+        unseen = dataset.truth.sample(2000, generator(Stream.REFERENCE))
+    distinct = np.unique(training.view(np.complex64) if dataset.dim == 2 else training)
+    tree = KDTree(distinct.view(np.float32).reshape(-1, dataset.dim), balanced_tree=False)
+    usual, own = (float(np.median(tree.query(x[:2000])[0])) for x in (unseen, samples))
+    return own / usual if usual else None

@@ -1,0 +1,1 @@
+"""Speed and plumbing: arrays, lattices, random streams, the cache and threads."""

@@ -1,0 +1,112 @@
+"""Functions stored on a regular grid and read by linear interpolation."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from diffusion_core.numerics.arrays import BLOCK, Array
+
+Field = Callable[[Array], Array]  # (n, d) → (n, d)
+
+
+def interpolant(
+    origin: Array, spacing: float, values: Array, elsewhere: Field | None = None
+) -> Field:
+    """The function with `values`, (nodes, 1) or (nodes, nodes, 2), on a grid from `origin`.
+
+    Points beyond the grid, or next to a NaN node, go to `elsewhere`. Without it, which 1D allows,
+    the values at the ends carry on outwards.
+    """
+    if values.ndim == 2:
+        return _Line(float(origin[0]), spacing, values[:, 0], elsewhere)
+    return _Plane(origin.tolist(), spacing, values, elsewhere)
+
+
+class _Lattice(ABC):
+    elsewhere: Field | None
+
+    @abstractmethod
+    def _read(self, y: Array, out: Array) -> None: ...
+
+    def __call__(self, y: Array) -> Array:
+        out = np.empty(y.shape, np.float32)
+        for first in range(0, len(y), BLOCK):
+            self._read(y[first : first + BLOCK], out[first : first + BLOCK])
+        if self.elsewhere and np.isnan(out.min()):
+            missing = np.isnan(out[:, 0])
+            out[missing] = self.elsewhere(y[missing])
+        return out
+
+
+class _Line(_Lattice):
+    """A slope and an intercept for each cell, with one more cell for all beyond either end."""
+
+    def __init__(
+        self, origin: float, spacing: float, values: Array, elsewhere: Field | None
+    ) -> None:
+        self.origin, self.spacing, self.elsewhere = origin - spacing, spacing, elsewhere
+        self.lines = np.zeros(len(values) + 1, np.complex64)  # so that one lookup fetches both
+        slopes, intercepts = self.lines.real, self.lines.imag
+        slopes[1:-1] = (values[1:] - values[:-1]) / spacing
+        nodes = origin + spacing * np.arange(len(values) - 1)
+        intercepts[1:-1] = values[:-1] - slopes[1:-1] * nodes
+        intercepts[0], intercepts[-1] = (np.nan, np.nan) if elsewhere else (values[0], values[-1])
+
+    def _read(self, y: Array, out: Array) -> None:
+        position = y - self.origin
+        position *= 1 / self.spacing
+        lines = self.lines.take(position.astype(np.intp), mode="clip")
+        np.multiply(lines.real, y, out=out)
+        out += lines.imag
+
+
+class _Plane(_Lattice):
+    def __init__(
+        self, origin: list[float], spacing: float, values: Array, elsewhere: Field | None
+    ) -> None:
+        self.origin, self.spacing, self.elsewhere = origin, spacing, elsewhere
+        self.shape = values.shape[:2]
+        # One complex number holds both coordinates. A NaN border marks the points clipped onto it.
+        packed = np.array(values, np.float32, order="C").view(np.complex64)
+        packed[[0, -1]] = packed[:, [0, -1]] = complex(math.nan, math.nan)
+        self.values = packed.ravel()
+
+    def _locate(self, y: Array, axis: int) -> tuple[Array, Array]:
+        position = y[:, axis] - self.origin[axis]
+        position *= 1 / self.spacing
+        position.clip(0, self.shape[axis] - 1.01, out=position)
+        node = np.floor(position)
+        return node.astype(np.intp), position - node
+
+    def _read(self, y: Array, out: Array) -> None:
+        (row, across), (node, along) = self._locate(y, 0), self._locate(y, 1)
+        node += row * self.shape[1]
+        corners = (
+            self.values[shift:].take(node) for shift in (0, 1, self.shape[1], self.shape[1] + 1)
+        )
+        near, near_next, far, far_next = corners
+        near += along * (near_next - near)
+        far += along * (far_next - far)
+        out.view(np.complex64)[:, 0] = near + across * (far - near)
+
+
+def gaussian_kernel(variance: float, radius: int) -> Array:
+    """(2·radius + 1,) weights that sum to 1; the variance is in cells²."""
+    kernel = np.exp(np.arange(-radius, radius + 1) ** 2 * (-0.5 / variance))
+    return kernel / kernel.sum()
+
+
+def node_counts(box: Array, spacing: float) -> tuple[int, ...]:
+    return tuple(math.ceil((high - low) / spacing) + 2 for low, high in box.T.tolist())
+
+
+def tabulate(function: Field, box: Array, spacing: float, queries: int) -> Field:
+    """`function` through a lattice over `box`, or as it is where that would be no quicker."""
+    shape = node_counts(box, spacing)
+    if math.prod(shape) > min(queries / 2, 1_000_000):
+        return function
+    nodes = box[0] + spacing * np.indices(shape).reshape(len(shape), -1).T
+    values = function(nodes.astype(np.float32)).reshape(*shape, -1)
+    return interpolant(box[0], spacing, values, function)

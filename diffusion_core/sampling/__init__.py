@@ -1,0 +1,1 @@
+"""Carrying particles and densities through a sampler's steps."""

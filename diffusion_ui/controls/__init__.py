@@ -1,0 +1,1 @@
+"""Controls, and the experiments that they describe."""

@@ -1,0 +1,99 @@
+"""The line that says where the model came from, and training on demand."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from diffusion_core.errors import SettingError
+from diffusion_core.experiment import Experiment
+from diffusion_core.kinds import MAX_SEED
+from diffusion_core.models import make_model, needs_training, trained_network
+from diffusion_core.models.table import Table
+from diffusion_core.numerics.cache import is_cached
+from diffusion_core.progress import Progress, also_watching
+from diffusion_core.sampling.runs import particles
+from diffusion_ui.display import draw, literal
+from diffusion_ui.figures.training import loss_curve
+from diffusion_ui.serving.progress_bar import every, stoppable
+from diffusion_ui.state.visitor import toolbar, visitor
+
+
+def shown_model(
+    scope: str, e: Experiment, set_value: Callable[[str, Any], None], status: bool
+) -> Experiment:
+    """`e`, or while its network is untrained, `e` with the last network or the exact model."""
+    me = visitor()
+    trains = scope in me.train and needs_training(e.training)
+    with st.container():
+        if trains:
+            _train(scope, e)
+    me.train.discard(scope)  # not reached if another control interrupts, so training starts again
+
+    def retrain() -> None:
+        set_value("model.seed", (e.model.seed + 1) % MAX_SEED)
+        me.train.add(scope)
+
+    if not (status or e.model.kind == "network" or e.dataset.estimated):
+        return e
+    with toolbar():
+        if needs_training(e.training):
+            st.button("Train", type="primary", on_click=lambda: visitor().train.add(scope))
+            earlier = e.replace(me.trained.get(scope, {}))
+            if needs_training(earlier.training):
+                st.badge("No network trained yet: showing the exact model", color="orange")
+                return e.replace({"model.kind": "exact"})
+            st.badge("Out of date: this network was trained with other settings", color="orange")
+            return earlier
+        if e.model.kind in ("table", "network"):
+            st.button("Retrain", on_click=retrain, help="Train again with a new training seed.")
+        st.caption(_origin(e, trains) + _estimate_note(e))
+    if e.model.kind == "network":
+        own = {f"model.{name}": value for name, value in e.section("model").items()}
+        me.trained[scope] = own | {"data.n_train": e.data.n_train, "seed": e.seed}
+    return e
+
+
+def _train(scope: str, e: Experiment) -> None:
+    def give_up() -> None:
+        visitor().train.discard(scope)
+
+    def show(progress: Progress) -> None:
+        if progress.losses:
+            with slot:
+                draw(loss_curve(e, progress.losses, progress.fraction), "Live training loss")
+
+    with stoppable("training", give_up), also_watching(every(0.35, show)):
+        slot = st.empty()
+        try:
+            trained_network(e.training)
+        except SettingError:
+            give_up()
+            raise
+        finally:
+            slot.empty()
+
+
+def _origin(e: Experiment, trained_now: bool) -> str:
+    if e.model.kind == "exact":
+        return f"Exact model{' of the estimate' * e.dataset.estimated}: it needs no training."
+    points = f"{len(e.training.points):,} points"
+    if e.model.kind == "ideal":
+        return f"Ideal model: a perfect fit to {points}."
+    model = make_model(e.training)
+    if isinstance(model, Table):
+        fitted = all(model.is_fitted(level.sigma) for level in e.levels[:-1])
+        trained_now = not (fitted or is_cached(particles, e))
+    origin = "trained just now" if trained_now else "from the cache, trained earlier"
+    return f"{e.model.kind.capitalize()} {origin} on {points}."
+
+
+def _estimate_note(e: Experiment) -> str:
+    held_out = e.dataset.held_out
+    if held_out is None:
+        return ""
+    notes = "".join(f" {literal(note)}" for note in e.dataset.notes(e.columns))
+    return (
+        f" The truth of your points is unknown: errors are against {len(held_out):,} held-out "
+        f"points, and densities, KL and ELBO use an estimate (a fitted mixture).{notes}"
+    )

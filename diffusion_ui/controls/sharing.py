@@ -1,0 +1,77 @@
+"""The sidebar's Share and Save menus. Both describe the model that is shown."""
+
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from diffusion_core.experiment import Experiment
+from diffusion_core.result import run
+from diffusion_core.samplers import SAMPLERS
+from diffusion_ui import export
+from diffusion_ui.state import links
+from diffusion_ui.state.visitor import SHOWN, Shown, visitor
+
+
+def link(page_url: str, values: links.Values) -> str:
+    return f"{page_url}?{urlencode(links.to_query(values), safe=',:')}"
+
+
+def home_page(e: Experiment) -> str:
+    """The page that shows this experiment as it is."""
+    pages = {("diffusion", "ddpm"): "ddpm", ("score", "langevin"): "score"}
+    return pages.get((e.process, e.sampler.kind), "tune")
+
+
+def menus() -> None:
+    shown = SHOWN.get()
+    with st.container(horizontal=True):
+        share = st.popover("Share", key="share", on_change="rerun", width="stretch")
+        files = st.popover("Save or open", key="files", on_change="rerun", width="stretch")
+    if share.open:
+        with share:
+            _share(shown)
+    if files.open:
+        with files:
+            _downloads(shown)
+            st.file_uploader("Open a saved experiment", "json", key="opened", on_change=_open)
+
+
+def _share(shown: Shown) -> None:
+    values = visitor().values | shown.spelled_out
+    if values.get("data.kind") == "points":
+        st.warning("Your points never enter a link. To pass them on, save the experiment.")
+    else:
+        st.markdown("This link spells out every setting of what is shown.")
+    st.code(link(st.context.url or "", values), language=None, width=420)
+
+
+def _downloads(shown: Shown) -> None:
+    files: list[tuple[str, str, Callable[[], str]]] = []
+    if e := shown.experiment:
+        st.caption(f"The run: {SAMPLERS[e.sampler.kind].label} with the {e.model.kind} model.")
+        files += [
+            ("Experiment (JSON)", "experiment.json", lambda: export.experiment_json(e)),
+            ("Samples (CSV)", "samples.csv", lambda: export.samples_csv(run(e))),
+            ("Metrics (CSV)", "metrics.csv", lambda: export.metrics_csv(run(e))),
+            ("Python script", "reproduce.py", lambda: export.script(e)),
+        ]
+    if shown.figures:
+        files.append(("Figures (HTML)", "figures.html", lambda: export.html_page(shown.figures)))
+    for label, name, content in files:
+        st.download_button(label, content, name, on_click="ignore", width="stretch")
+
+
+def _open() -> None:
+    me, file = visitor(), st.session_state["opened"]
+    if file is None:
+        return
+    try:
+        e = export.read_experiment(file.getvalue())
+    except ValueError as error:
+        me.notes.append(f"Could not open the experiment. {error}.")
+        return
+    me.adopt(e, spelled_out=True)
+    me.set("view.tune_tab", "budget")
+    me.destination = home_page(e)
+    st.session_state["files"] = False

@@ -1,0 +1,1 @@
+"""Sharing one server: cost limits, the queue and progress."""

@@ -1,0 +1,1 @@
+"""A visitor's state, and the link that stands for it."""

@@ -1,0 +1,71 @@
+"""Settings of the pages rather than of an experiment. Links carry them as `view.<name>`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from diffusion_core.kinds import setting, specs
+from diffusion_core.samplers import SAMPLERS
+from diffusion_core.samplers.settings import SamplerSettings
+from diffusion_core.schedules import PROCESSES
+
+_ERRORS = {"tv": "Total variation", "w1": "Wasserstein-1", "mismatch": "Mode mismatch"}
+_FAR = 1e5
+
+
+def _borrowed(name: str, default: Any) -> Any:
+    """A sampler setting that the race applies to all its samplers at once."""
+    spec = replace(specs(SamplerSettings)[name], when=())
+    return setting(default, **vars(spec))
+
+
+# fmt: off
+@dataclass(frozen=True)
+class View:
+    projector: bool = setting(False, "Projector", "Large type, thick lines, main controls only.")
+    typed: bool = setting(False, "Type exact values", "Number fields in place of sliders.")
+    process: str = setting(
+        "diffusion", "Process", "Each process keeps its own schedule, model and sampler.",
+        choices=PROCESSES)
+    metric: str = setting("tv", "Error", "The distance from the truth.", choices=_ERRORS)
+
+    forward_tab: str = setting("noise", "View", "", choices={
+        "noise": "Data to noise", "back": "One step back", "schedule": "Schedule"})
+    training_tab: str = setting("step", "View", "", choices={
+        "step": "Learned step", "loss": "Loss and ELBO"})
+    score_tab: str = setting("annealing", "View", "", choices={
+        "annealing": "Annealing", "plain": "Annealed or plain", "score": "Score", "loss": "Loss",
+        "steps": "Step size"})
+    samplers_tab: str = setting("paths", "View", "", choices={
+        "paths": "Side by side", "calls": "Error against calls"})
+    tune_tab: str = setting("budget", "View", "", choices={
+        "budget": "Error budget", "sweep": "Sweep", "compare": "Compare"})
+    data_tab: str = setting("presets", "View", "", choices={
+        "presets": "Presets", "mixture": "Mixture", "draw": "Draw", "upload": "Upload or paste"})
+
+    t: int = setting(20, "Time t", "The step to look at.", 1, 1000)
+    x1: float = setting(1.5, "Data point x", "Where the forward paths begin.", -_FAR, _FAR)
+    x2: float = setting(0.0, "Data point x, second axis", "Where they begin.", -_FAR, _FAR)
+    z1: float = setting(-1.0, "Noisy point zₜ", "Where the step back begins.", -_FAR, _FAR)
+    z2: float = setting(0.0, "Noisy point zₜ, second axis", "Where it begins.", -_FAR, _FAR)
+    sigma: float = setting(0.15, "Noise level σ", "The level to look at.", 0.005, 50, log=True)
+
+    samplers: tuple[str, ...] = setting(
+        ("ddpm", "ddim", "heun", "dpmpp_2m"), "Samplers", "They all start from the same noise.",
+        choices=SAMPLERS, longest=8)
+    steps: int = setting(10, "Steps", "Levels that each sampler visits.", 1, 1000, log=True)
+    placement: str = _borrowed("placement", "karras")
+    levels: tuple[float, ...] = _borrowed("levels", SamplerSettings.levels)
+
+    sweep_x: str = setting("", "Sweep", "The setting along the horizontal axis.")
+    sweep_y: str = setting("", "Against", "A second setting makes a heatmap.")
+    sweep_x_range: tuple[float, ...] = setting(
+        (), "From, to", "The lowest and the highest value.", 0, 1e7, longest=2)
+    sweep_y_range: tuple[float, ...] = setting(
+        (), "From, to", "The lowest and the highest value.", 0, 1e7, longest=2)
+    sweep_points: int = setting(9, "Points along each", "Values of each setting.", 2, 100)
+    sweep_metric: str = setting("tv", "Metric", "What the chart shows.", choices={
+        **_ERRORS, "kl": "KL", "neg_elbo": "−ELBO", "prior_kl": "Prior KL"})
+
+    lesson: str = setting("", "Lesson", "")
+    revealed: bool = setting(False, "Revealed", "")
+# fmt: on
