@@ -5,18 +5,15 @@ import streamlit as st
 from diffusion_ui.display import chart, literal
 from diffusion_ui.lessons import Lesson, all_lessons
 from diffusion_ui.serving.limits import check_cost
-from diffusion_ui.state import links
 from diffusion_ui.state.visitor import SHOWN, view, visitor
 
 
 def open_in_full(lesson: Lesson) -> None:
     me = visitor()
-    me.adopt(lesson.runs[lesson.link.run])
-    me.values |= lesson.view_values()
-    if lesson.link.pins:
-        me.forget(*links.PINS)
-    for scope, run in zip(links.PINS, lesson.link.pins, strict=False):
-        me.pin(lesson.runs[run], scope)
+    e = lesson.runs[lesson.link.run]
+    pins = (lesson.runs[run] for run in lesson.link.pins)
+    me.change(me.state.adopt(e).put(lesson.view_values()).pin(*pins), "the lesson's settings")
+    me.train.add(e.process)
     me.destination = lesson.link.page
 
 
@@ -32,7 +29,8 @@ if st.session_state.get("lesson") != name:
 
 
 def choose() -> None:
-    visitor().values |= {"view.lesson": st.session_state["lesson"], "view.revealed": False}
+    visitor().set("view.lesson", st.session_state["lesson"])
+    visitor().set("view.revealed", False)
 
 
 titles = {

@@ -87,7 +87,11 @@ class Bench:
         book = Experiment.from_dict(BOOK_SETTINGS)
         about = "The exact settings of the book's notebook, with its data."
         st.button(
-            "Book's settings", on_click=visitor().adopt, args=(book,), help=about, width="stretch"
+            "Book's settings",
+            on_click=visitor().adopt,
+            args=(book, "Book's settings"),
+            help=about,
+            width="stretch",
         )
 
     def more(self, *hidden: str) -> DeltaGenerator | None:
@@ -105,7 +109,11 @@ class Bench:
             self.control("seed")
             view_control("typed")
             about = "Return every page's settings to their defaults. The data stays."
-            st.button("Reset all", on_click=visitor().reset, help=about)
+            st.button(
+                "Reset all",
+                on_click=lambda: visitor().change(visitor().state.reset(), "Reset"),
+                help=about,
+            )
         return room
 
     def ready(self, status: bool = True) -> Experiment:
@@ -118,7 +126,9 @@ class Bench:
         return e
 
     def _flat(self, key: str) -> str:
-        return links.flat_key(key, self.scope, self.experiment.sampler.kind)
+        return links.stored_key(
+            links.flat_key(key, self.scope, self.experiment.sampler.kind), visitor().values
+        )
 
     def _draw(self, key: str, value: Any) -> None:
         self.drawn.add(key)
@@ -145,17 +155,5 @@ class Bench:
         return True
 
     def _set(self, key: str, value: Any) -> None:
-        e, me = self.experiment, visitor()
-        section = key.partition(".")[0]
-        if section in ("schedule", "model"):  # the kind must not change under the visitor's hand
-            me.values[self._flat(f"{section}.kind")] = getattr(e, section).kind
-        if key == "schedule.T" and "beta_end" in e.section("schedule"):
-            me.values[self._flat("schedule.beta_start")] = e.schedule.beta_start
-            me.values[self._flat("schedule.beta_end")] = e.schedule.beta_end
-        if key == "model.kind" and value != e.model.kind:
-            me.forget(self._flat("model.target"))
-        if key == "sampler.sigma_t":
-            me.set(self._flat("sampler.sigma_rule"), "fixed")
-        if key == "sampler.sigma_rule" and value == "optimal":  # it needs the last step's noise
-            me.forget(self._flat("sampler.final_noise"))
+        me = visitor()
         me.set(self._flat(key), value)

@@ -39,7 +39,7 @@ def shown_model(
     with toolbar():
         if needs_training(e.training):
             st.button("Train", type="primary", on_click=lambda: visitor().train.add(scope))
-            earlier = e.replace(me.trained.get(scope, {}))
+            earlier = e.replace(me.kept(f"trained.{scope}", {}))
             if needs_training(earlier.training):
                 st.badge("No network trained yet: showing the exact model", color="orange")
                 return e.replace({"model.kind": "exact"})
@@ -50,7 +50,7 @@ def shown_model(
         st.caption(_origin(e, trains) + _estimate_note(e))
     if e.model.kind == "network":
         own = {f"model.{name}": value for name, value in e.section("model").items()}
-        me.trained[scope] = own | {"data.n_train": e.data.n_train, "seed": e.seed}
+        me.keep(f"trained.{scope}", own | {"data.n_train": e.data.n_train, "seed": e.seed})
     return e
 
 

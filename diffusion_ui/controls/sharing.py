@@ -10,7 +10,7 @@ from diffusion_core.result import run
 from diffusion_core.samplers import SAMPLERS
 from diffusion_ui import export
 from diffusion_ui.state import links
-from diffusion_ui.state.visitor import SHOWN, Shown, visitor
+from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, visitor
 
 
 def link(page_url: str, values: links.Values) -> str:
@@ -24,7 +24,11 @@ def home_page(e: Experiment) -> str:
 
 
 def menus() -> None:
-    shown = SHOWN.get()
+    shown, me = SHOWN.get(), visitor()
+    if me.steps:
+        toolbar().button(
+            f"Undo {me.steps[-1][0]}", "undo", on_click=me.undo, icon=":material/undo:"
+        )
     with st.container(horizontal=True):
         share = st.popover("Share", key="share", on_change="rerun", width="stretch")
         files = st.popover("Save or open", key="files", on_change="rerun", width="stretch")
@@ -71,7 +75,7 @@ def _open() -> None:
     except ValueError as error:
         me.notes.append(f"Could not open the experiment. {error}.")
         return
-    me.adopt(e, spelled_out=True)
+    me.adopt(e, "opening the file", spelled_out=True)
     me.set("view.tune_tab", "budget")
     me.destination = home_page(e)
     st.session_state["files"] = False

@@ -5,6 +5,8 @@
     diffusion.model.kind               model,
     diffusion.sampler                  choice of sampler,
     diffusion.ddpm.sigma_rule          and settings for each kind of sampler
+    pin1.data.kind, pin1.seed          a pinned run has its own data and seed too
+    data.book.n_train                  training points that a lesson or file chose for its data
     view.t                             what the pages show
 
 Only what the visitor has set is stored, so that everything else follows the data.
@@ -15,6 +17,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from diffusion_core.data.dataset import DATA_KINDS
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import Spec, check, specs
@@ -28,39 +31,54 @@ Values = dict[str, Any]
 
 PINS = ("pin1", "pin2", "pin3", "pin4")
 PRIVATE = ("data.points", "data.columns", "data.scales", "data.decorrelate")  # never in a link
+N_TRAIN = ("data.n_train", *(f"data.{kind}.n_train" for kind in DATA_KINDS))
+USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "ddim"}
+_USUAL_SCHEDULE = {"diffusion": "cosine", "score": "geometric", "flow": "flow"}
+_SHARED = ("data", "seed")
+
+
+def is_private(flat: str) -> bool:
+    return flat.startswith("work.") or flat.endswith(PRIVATE)
 
 
 def flat_key(key: str, scope: str, sampler: str) -> str:
     """Where a scope stores an experiment's `key`, such as "schedule.beta"."""
     section, _, name = key.partition(".")
-    if section in ("data", "seed"):
-        return key
     if section == "sampler":
         return f"{scope}.sampler" if name == "kind" else f"{scope}.{sampler}.{name}"
-    return f"{scope}.{key}"
+    return key if section in _SHARED and scope not in PINS else f"{scope}.{key}"
+
+
+def stored_key(flat: str, values: Values) -> str:
+    """`flat`, unless the data in use has training points of its own."""
+    own = f"data.{values.get('data.kind')}.n_train"
+    return own if flat == "data.n_train" and own in values else flat
 
 
 def experiment_key(flat: str) -> str:
     """The inverse of `flat_key`."""
     scope, _, rest = flat.partition(".")
-    if scope in ("data", "seed"):
-        return flat
+    if scope in _SHARED:
+        return "data.n_train" if flat in N_TRAIN else flat
     section, _, name = rest.partition(".")
-    if scope not in (*PROCESSES, *PINS) or section not in (
-        "schedule",
-        "model",
-        "sampler",
-        *SAMPLERS,
-    ):
+    if scope not in (*PROCESSES, *PINS) or (section in _SHARED and scope not in PINS):
         raise SettingError(flat[:60], "is not a setting")
     if rest == "sampler":
         return "sampler.kind"
     return f"sampler.{name}" if section in SAMPLERS and name != "kind" else rest
 
 
+def overruled(flat: str, values: Values) -> list[str]:
+    """The stored choice that gives way when `flat` is set, as in `Experiment.replace`."""
+    if not (selects := getattr(flat_spec(flat), "selects", None)):
+        return []
+    sibling = f"{flat.rpartition('.')[0]}.{selects[0]}"
+    return [sibling] if values.get(sibling, selects[1]) != selects[1] else []
+
+
 def flatten(e: Experiment, scope: str, spelled_out: bool) -> Values:
     """Every setting of `e`, or only its kinds and the settings that were given."""
-    values = {"seed": e.seed}
+    values = {flat_key("seed", scope, ""): e.seed}
     for section in SECTIONS:
         for name, value in e.section(section).items():
             if spelled_out or name == "kind" or name in e.given.get(section, {}):
@@ -70,26 +88,43 @@ def flatten(e: Experiment, scope: str, spelled_out: bool) -> Values:
 
 def build(values: Values, scope: str, sampler: str | None = None) -> tuple[Experiment, list[str]]:
     """A scope's experiment. A setting that does not fit the others is set aside, with a note."""
-    if sampler is None:
-        usual = {"score": "langevin", "flow": "ddim"}.get(scope, "ddpm")
-        sampler = values.get(f"{scope}.sampler", usual)
+    sampler = sampler or values.get(f"{scope}.sampler", USUAL_SAMPLER.get(scope, "ddpm"))
+    settings = _sections(values, scope, sampler)
+    if scope not in PINS and (key := stored_key("data.n_train", values)) in values:
+        settings["data"]["n_train"] = values[key]
+    notes: list[str] = []
+    # First the kinds alone, so that no other setting sways them. Another kind's settings wait.
+    kinds = {
+        name: {k: v for k, v in own.items() if k == "kind" or name == "data"}
+        for name, own in settings.items()
+    }
+    bare = _fitted(kinds, notes)
+    if scope in PROCESSES and bare.process != scope:
+        bare = _fitted(kinds | {"schedule": {"kind": _USUAL_SCHEDULE[scope]}}, notes)
+    settings = {name: own | {"kind": getattr(bare, name).kind} for name, own in settings.items()}
+    e = _fitted(settings, notes, values.get(flat_key("seed", scope, sampler), 0))
+    return e, list(dict.fromkeys(notes))
+
+
+def _sections(values: Values, scope: str, sampler: str) -> dict[str, Values]:
     prefixes = {name: flat_key(f"{name}.", scope, sampler) for name in SECTIONS}
-    settings: dict[str, Any] = {
+    settings = {
         name: {key.removeprefix(prefix): v for key, v in values.items() if key.startswith(prefix)}
         for name, prefix in prefixes.items()
     }
+    settings["data"] = {key: v for key, v in settings["data"].items() if "." not in key}
     settings["sampler"]["kind"] = sampler
-    if scope in ("score", "flow") or (scope == "diffusion" and sampler == "langevin"):
-        usual = {"score": "geometric", "flow": "flow", "diffusion": "cosine"}[scope]
-        settings["schedule"].setdefault("kind", usual)
-    for name, (_, kinds) in SECTIONS.items():  # another kind's settings wait, unused
-        if kind := settings[name].get("kind"):
-            read = ("kind", *kinds[kind].keys)
-            settings[name] = {key: v for key, v in settings[name].items() if key in read}
-    notes: list[str] = []
+    return settings
+
+
+def _fitted(sections: dict[str, Values], notes: list[str], seed: int = 0) -> Experiment:
+    settings = {}
+    for name, own in sections.items():
+        read = ("kind", *SECTIONS[name][1][own["kind"]].keys) if "kind" in own else own
+        settings[name] = {key: value for key, value in own.items() if key in read}
     while True:
         try:
-            return Experiment.from_dict(settings | {"seed": values.get("seed", 0)}), notes
+            return Experiment.from_dict({**settings, "seed": seed})
         except SettingError as error:
             section, _, name = error.key.partition(".")
             if not settings.get(section):
@@ -104,7 +139,7 @@ def flat_spec(flat: str) -> Spec:
 
 
 def explain(error: ValueError) -> str:
-    """The error as a sentence, with a setting under its control's label as well as its key."""
+    """The error as a sentence, with each setting under its control's label."""
     text = f"{str(error).rstrip('.')}."
     if isinstance(error, SettingError):
         for find in (spec_of, flat_spec):
@@ -146,7 +181,7 @@ def as_text(value: Any, between: str = ",") -> str:
 
 
 def to_query(values: Values) -> dict[str, str]:
-    query = {key: as_text(value) for key, value in values.items() if key not in PRIVATE}
+    query = {key: as_text(value) for key, value in values.items() if not is_private(key)}
     return {"format": str(FORMAT), **query} if query else {}
 
 
@@ -155,23 +190,45 @@ def from_query(query: Mapping[str, str]) -> tuple[Values, list[str]]:
     values, notes = {}, []
     for key, text in query.items():
         try:
-            if key != "format":
+            if key not in ("format", "view.typed"):  # format 1 had a switch for typing values
                 values[key] = check_flat(key, text)
-            elif text not in map(str, range(1, FORMAT + 1)):
+            elif key == "format" and text not in map(str, range(1, FORMAT + 1)):
                 raise SettingError(key, f"must be from 1 to {FORMAT}, not {text!r:.60}")
         except SettingError as error:
             notes.append(f"In the link, {error}. The rest of the link applies.")
-    if values.get("data.kind") == "points":
-        del values["data.kind"]
+    for key in [k for k, v in values.items() if k.endswith("data.kind") and v == "points"]:
+        lost = key if key == "data.kind" else key.removesuffix("data.kind")  # a pin goes whole
+        values = {k: v for k, v in values.items() if not k.startswith(lost)}
         notes.append(
             "These settings were for uploaded points, which never enter a link. "
             "Upload them again on the Data page, or open a saved experiment."
         )
-    return (_from_format_1(values) if query.get("format") == "1" else values), notes[:8]
+    if query.get("format") != str(FORMAT):
+        values = _with_kinds(values)
+    if query.get("format") == "1":
+        values = _from_format_1(values)
+    return values, list(dict.fromkeys(notes))[:8]
+
+
+def _with_kinds(values: Values) -> Values:
+    """An older or hand-written link may leave a kind to be told from its settings."""
+    found: Values = {}
+    for scope in PROCESSES:
+        for name in ("schedule", "model"):
+            own = set(_sections(values, scope, "")[name])
+            if own and "kind" not in own and own - set(build(values, scope)[0].section(name)):
+                for key, kind in SECTIONS[name][1].items():
+                    if own <= set(kind.keys) and getattr(kind, "process", scope) == scope:
+                        found.setdefault(f"{scope}.{name}.kind", key)
+    return values | found
 
 
 def _from_format_1(values: Values) -> Values:
-    """Spell out the ends that the link's placements had. The race takes those of `ddim`."""
+    """Give each pin the data and seed that it shared, and spell out the ends that the link's
+    placements had. The race takes those of `ddim`."""
+    shared = {key: value for key, value in values.items() if key.startswith(_SHARED)}
+    for pin in (pin for pin in PINS if f"{pin}.sampler" in values):
+        values = values | {f"{pin}.{key}": value for key, value in shared.items()}
     race = [values.get("view.process", "diffusion"), "ddim"]
     placed = [
         race if key == "view.placement" else key.split(".")[:2]

@@ -12,45 +12,57 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.schedules import PROCESSES
 from diffusion_ui.figures.style import Figure
 from diffusion_ui.state import links
+from diffusion_ui.state.value import State
 from diffusion_ui.state.view import View
+
+_UNDO_STEPS = 20
 
 
 @dataclass
 class Visitor:
-    values: links.Values
+    """The state, the steps that can be undone, and what only the next run needs to know."""
+
+    state: State
     notes: list[str]  # shown once
+    steps: list[tuple[str, State, State]] = field(default_factory=list)  # name, before, after
     train: set[str] = field(default_factory=set)  # scopes whose network should train now
-    trained: dict[str, links.Values] = field(default_factory=dict)  # the last network's settings
+    told: dict[str, object] = field(default_factory=dict)  # a notice → the settings that raised it
     narrow: bool = False  # the window is as narrow as a phone
     destination: str | None = None  # a page to switch to
 
+    @property
+    def values(self) -> links.Values:
+        return self.state.values
+
+    def change(self, state: State, undo: str | None = None) -> None:
+        """A change that replaces work has a name, `undo`, which completes "Undo …"."""
+        if undo and state != self.state:
+            self.steps = [*self.steps, (undo, self.state, state)][-_UNDO_STEPS:]
+        self.state = state
+
+    def undo(self) -> None:
+        if self.steps:
+            self.state = self.state.reverted(*self.steps.pop()[1:])
+
+    def keep(self, name: str, value: Any) -> None:
+        """Store private work, which `kept` reads."""
+        self.change(self.state.put({f"work.{name}": value}))
+
+    def kept(self, name: str, default: Any = None) -> Any:
+        return self.state.work.get(f"work.{name}", default)
+
     def set(self, flat: str, value: Any) -> None:
         try:
-            self.values[flat] = links.check_flat(flat, value)
+            self.change(self.state.put({flat: links.check_flat(flat, value)}))
         except SettingError as error:
             self.notes.append(links.explain(error))
 
-    def forget(self, *prefixes: str) -> None:
-        self.values = {k: v for k, v in self.values.items() if not k.startswith(prefixes)}
-
-    def reset(self) -> None:
-        """Back to the defaults, keeping the chosen data, the pinned runs and the view."""
-        self.forget("seed", "data.n_train", *(f"{process}." for process in PROCESSES))
-
-    def pin(self, e: Experiment, scope: str) -> None:
-        values = links.flatten(e, scope, spelled_out=True)
-        self.values |= {key: value for key, value in values.items() if key.startswith(scope)}
-
-    def adopt(self, e: Experiment, spelled_out: bool = False) -> None:
-        """Make `e` the experiment of its process. Its defaults stay free unless spelled out."""
-        scope = e.process
-        self.forget(f"{scope}.schedule.", f"{scope}.model.", f"{scope}.{e.sampler.kind}.")
-        self.forget(*(f"data.{name}" for name in e.section("data")))
-        self.values |= links.flatten(e, scope, spelled_out) | {"view.process": scope}
-        self.train.add(scope)
+    def adopt(self, e: Experiment, undo: str, spelled_out: bool = False) -> None:
+        self.change(self.state.adopt(e, spelled_out), undo)
+        self.train.add(e.process)
 
     def adopt_data(self, e: Experiment) -> None:
-        self.values |= {f"data.{k}": v for k, v in e.section("data").items() if k != "n_train"}
+        self.change(self.state.adopt_data(e), "new data")
 
 
 @dataclass
@@ -70,8 +82,8 @@ def visitor() -> Visitor:
     """A new visitor starts from the address bar, and trains any network that it names."""
     if "visitor" not in st.session_state:
         values, notes = links.from_query(st.query_params.to_dict())
-        named = {key.split(".")[0] for key, value in values.items() if value == "network"}
-        st.session_state["visitor"] = Visitor(values, notes, train=named)
+        named = {p for p in PROCESSES if f"{p}.model.kind" in values}
+        st.session_state["visitor"] = Visitor(State(values), notes, train=named)
     found: Visitor = st.session_state["visitor"]
     return found
 
@@ -84,4 +96,4 @@ def toolbar() -> DeltaGenerator:
 
 
 def view(name: str) -> Any:
-    return visitor().values.get(f"view.{name}", getattr(View, name))
+    return visitor().state.settings.get(f"view.{name}", getattr(View, name))

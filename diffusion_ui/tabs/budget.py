@@ -48,7 +48,7 @@ def _auto_tune(e: Experiment, metric: str) -> None:
     check_cost(after)
     label, other = ("Apply", after) if e == before else ("Undo", before)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(label, type="primary", on_click=visitor().adopt, args=(other,))
+        st.button(label, type="primary", on_click=visitor().adopt, args=(other, "Apply"))
         st.markdown(_outcome(before, after, metric))
     comparison({"Before": before, "After": after})
     st.caption("The tuned levels σ, largest first, to use elsewhere:")

@@ -41,12 +41,7 @@ def compare_tab(e: Experiment) -> None:
     free = [pin for pin in links.PINS if pin not in pinned]
 
     def pin() -> None:
-        me.pin(e, free[0])
-        # From here on, the schedule and the model must not follow a change of sampler.
-        values = links.flatten(e, e.process, spelled_out=True)
-        me.values |= {
-            k: v for k, v in values.items() if k.split(".")[1:2] in (["schedule"], ["model"])
-        }
+        me.change(me.state.pin(e))
 
     built = {name: links.build(me.values, name) for name in pinned}
     runs = {f"Pin {name[-1]}": run for name, (run, _) in built.items()}
@@ -55,7 +50,9 @@ def compare_tab(e: Experiment) -> None:
             "Pin this run", type="primary", on_click=pin, disabled=not free or e in runs.values()
         )
         for name in pinned:
-            st.button(f"Unpin {name[-1]}", on_click=me.forget, args=(f"{name}.",))
+            st.button(
+                f"Unpin {name[-1]}", on_click=me.change, args=(me.state.forget(f"{name}."), "Unpin")
+            )
         st.caption(
             f"Intervals are over {SEEDS} sampling seeds.",
             width="content",

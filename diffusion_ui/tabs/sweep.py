@@ -34,7 +34,7 @@ class _Sweep:
 
     def apply(self, number: int) -> None:
         if not self.rows[number]["error"]:
-            visitor().adopt(self.base.replace(self.point(number)))
+            visitor().adopt(self.base.replace(self.point(number)), "Apply")
 
     def describes(self, e: Experiment, grid: dict[str, list[float]], metric: str) -> bool:
         """Whether the results are those of the page's settings, apart from the swept ones."""
@@ -77,7 +77,7 @@ def _axis(
     owner, usual = st.session_state.setdefault(f"{name} range", (key, usual))
     if owner != key:
         del st.session_state[f"{name} range"]
-        visitor().forget(f"view.{name}_range")
+        visitor().change(visitor().state.forget(f"view.{name}_range"))
         st.rerun()
     ends = view_control(f"{name}_range", usual)
     first, last = np.clip([min(ends), max(ends)], low, high)
@@ -151,7 +151,7 @@ def _results(sweep: _Sweep, e: Experiment, buttons: DeltaGenerator) -> None:
         stopped = f"Stopped after {len(rows)} of {total} points. " * (len(rows) < total)
         st.caption(f"{stopped}Click a point to apply it.", width="content")
         if e != sweep.base:
-            st.button("Undo", on_click=visitor().adopt, args=(sweep.base,))
+            st.button("Undo", on_click=visitor().adopt, args=(sweep.base, "Apply"))
             now = _numeric_settings(e)
             applied = (f"{spec_of(key).label} = {now[key]:g}" for key in sweep.grid)
             st.markdown(f"Applied **{', '.join(applied)}**.", width="content")
