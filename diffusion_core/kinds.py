@@ -1,6 +1,6 @@
 """How a setting is declared. Widgets, links, files and error messages all read these specs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, get_type_hints
@@ -11,6 +11,10 @@ from pydantic import TypeAdapter
 from diffusion_core.errors import SettingError
 
 MAX_SEED = 2**32 - 1
+_REFUSED = object()
+
+Values = Mapping[str, Any]
+Fix = tuple[str, str]  # the setting that acts on an error, and the advice
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Spec:
     choices: Mapping[str, Any] | None = None  # value → its label, or an entry that has one
     longest: int | None = None  # of a list
     when: tuple[str, ...] = ()  # a sibling, then its values under which this one has an effect
+    selects: tuple[str, str] | None = None  # giving it gives a sibling this value, unless given too
+    may_end_in_zero: bool = False  # as other libraries print their σ's; the 0 is dropped
     convert: Callable[[Any], Any] | None = None  # replaces the usual checks
 
 
@@ -56,13 +62,37 @@ def check(section: type, name: str, value: Any, key: str) -> Any:
         return spec.convert(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if spec.longest and isinstance(value, list | tuple):
+        return _checked_list(spec, annotation, value, key)
+    typed = _typed(spec, annotation, value)
+    if typed is _REFUSED:
+        wanted = f"{'a list, each entry ' * bool(spec.longest)}{_describe(spec, annotation)}"
+        raise SettingError(key, f"must be {wanted}, not {value!r:.60}")
+    return typed
+
+
+def _checked_list(spec: Spec, annotation: Any, entries: Sequence[Any], key: str) -> Any:
+    if spec.may_end_in_zero and len(entries) > 1 and str(entries[-1]) in ("0", "0.0", "0."):
+        entries = entries[:-1]
+    if not 1 <= len(entries) <= (spec.longest or 0):
+        raise SettingError(key, f"must have 1 to {spec.longest:,} entries, not {len(entries):,}")
+    typed = _typed(spec, annotation, entries)
+    if typed is not _REFUSED:
+        return typed
+    for number, entry in enumerate(entries, 1):
+        if _typed(spec, annotation, [entry]) is _REFUSED:
+            wanted = _describe(spec, annotation)
+            raise SettingError(key, f"has {entry!r:.60} in place {number}, which must be {wanted}")
+    raise SettingError(key, "must have as many numbers in each entry as in the first")
+
+
+def _typed(spec: Spec, annotation: Any, value: Any) -> Any:
     try:
         typed = _adapter(annotation).validate_python(value)
-        if _allowed(spec, typed) and (annotation is bool or not isinstance(value, bool)):
-            return typed
+        fits = _allowed(spec, typed) and (annotation is bool or not isinstance(value, bool))
     except (ValueError, OverflowError):
-        pass
-    raise SettingError(key, f"must be {_describe(spec, annotation)}, not {value!r:.60}")
+        return _REFUSED
+    return typed if fits else _REFUSED
 
 
 def _allowed(spec: Spec, value: Any) -> bool:
@@ -82,22 +112,26 @@ def _describe(spec: Spec, annotation: Any) -> str:
     if annotation is bool:
         return "true or false"
     if spec.choices:
-        return f"{'a list from' if spec.longest else 'one of'} {', '.join(spec.choices)}"
+        return f"one of {', '.join(spec.choices)}"
     if spec.low is None:
         return "text"
-    span = f"from {spec.low:,.10g} to {spec.high:,.10g}"
-    if spec.longest:
-        return f"a list of 1 to {spec.longest} entries of one shape, with numbers {span}"
-    return f"a number {span}" if annotation in (float, float | None) else f"a whole number {span}"
+    whole = "whole " * (annotation in (int, int | None))
+    return f"a {whole}number from {spec.low:,.10g} to {spec.high:,.10g}"
 
 
-@dataclass(frozen=True)
+def two_digits(value: float) -> float:
+    """A default that follows the data is rounded, so that it reads well."""
+    return float(f"{value:.2g}")
+
+
+@dataclass(frozen=True, eq=False)
 class Kind:
-    """An entry in a section's table of kinds."""
+    """An entry in a section's table. It carries its own facts: code asks it, never its name."""
 
     label: str
     keys: tuple[str, ...]  # the settings that it reads
-    defaults: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    defaults: Values = field(default_factory=dict, kw_only=True)
+    elsewhere: tuple[str, ...] = field(default=(), kw_only=True)  # its names in other libraries
 
 
 class Section:

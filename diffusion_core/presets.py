@@ -9,11 +9,12 @@ from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Preset(Kind):
     keys: tuple[str, ...] = field(default=("n_train",), init=False)
     mixture: Mixture
     span: tuple[float, float] | None = None  # the histogram's range, where a source fixes it
+    schedule: str | None = None  # the kind of β schedule that its source uses
 
 
 def _arc(x: float, y: float, radius: float, start: float, stop: float, count: int) -> Array:
@@ -48,6 +49,7 @@ PRESETS = {
         "The book's mixture",
         Mixture.of([0.2, 0.3, 0.35, 0.15], [1.5, -0.216, 0.45, -1.875], [0.3, 0.15, 0.525, 0.075]),
         span=(-3, 3),
+        schedule="constant",
     ),
     "pair": Preset("Far-apart pair", Mixture.of([0.2, 0.8], [-5, 5], 1)),
     "gaussian": Preset("Single Gaussian", Mixture.of(1, [0.5], 0.6)),

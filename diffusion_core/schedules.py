@@ -13,6 +13,7 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 
 PROCESSES = {"diffusion": "DDPM", "score": "Score matching", "flow": "Flow matching"}
+MAX_LEVELS = 4000
 MIN_SIGMA, MAX_SIGMA = 1e-4, 1e5  # a model never sees a larger σ
 
 
@@ -20,7 +21,7 @@ MIN_SIGMA, MAX_SIGMA = 1e-4, 1e5  # a model never sees a larger σ
 @dataclass(frozen=True)
 class ScheduleSettings(Section):
     kind: str = setting("constant", "Schedule", "How the noise grows from step to step.")
-    T: int = setting(100, "Steps T", "The number of noise levels.", 1, 1000, log=True)
+    T: int = setting(100, "Steps T", "The number of noise levels.", 1, MAX_LEVELS, log=True)
     beta: float = setting(
         0.01511, "β", "The variance that each forward step adds.", 1e-6, 0.999, log=True)
     beta_start: float = setting(1e-3, "First β", "β at t = 1.", 1e-6, 0.999, log=True)
@@ -35,7 +36,7 @@ class ScheduleSettings(Section):
         7.0, "ρ", "Larger values put more levels at low noise; 1 is linear.", 1, 20)
     sigmas: tuple[float, ...] = setting(
         (3.0, 1.0, 0.3, 0.1, 0.03), "Noise levels σ", "In any order.",
-        MIN_SIGMA, MAX_SIGMA, longest=1000)
+        MIN_SIGMA, MAX_SIGMA, longest=MAX_LEVELS, may_end_in_zero=True)
 # fmt: on
 
 
@@ -72,6 +73,10 @@ class Schedule:
         return len(self.log_sigmas)
 
     @cached_property
+    def key(self) -> tuple[str, bytes]:
+        return self.process, self.log_sigmas.tobytes()
+
+    @cached_property
     def levels(self) -> list[Level]:
         """Indexed by t, from the clean data at 0 to T."""
         return [CLEAN, *self.at(self.log_sigmas)]
@@ -94,10 +99,11 @@ class Schedule:
         return level.noise / (self.levels[-1].noise if self.process == "flow" else 1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScheduleKind(Kind):
     process: str
     values: Callable[[ScheduleSettings], Array]  # β_1…β_T for diffusion; otherwise the σ's
+    steps: Callable[[float], int] | None = None  # the T that it needs for modes of this width
 
 
 def distinct_logs(sigmas: Array) -> Array:
@@ -121,6 +127,11 @@ def _linear(s: ScheduleSettings) -> Array:
 
 def _quadratic(s: ScheduleSettings) -> Array:
     return np.linspace(math.sqrt(s.beta_start), math.sqrt(s.beta_end), s.T) ** 2
+
+
+def _quadratic_steps(finest: float) -> int:
+    """σ² grows as 7(t/T)³, and about eight steps should lie below the finest width."""
+    return min(50 * round(16 * finest ** (-2 / 3) / 50), 1000)
 
 
 def _sigmoid(s: ScheduleSettings) -> Array:
@@ -156,10 +167,21 @@ _LADDER = ("T", "sigma_max", "sigma_min")
 SCHEDULES = {
     "constant": ScheduleKind("Constant β", ("T", "beta"), "diffusion", _constant),
     "linear": ScheduleKind("Linear β", _RAMP, "diffusion", _linear),
-    "quadratic": ScheduleKind("Quadratic β", _RAMP, "diffusion", _quadratic),
+    "quadratic": ScheduleKind(
+        "Quadratic β",
+        _RAMP,
+        "diffusion",
+        _quadratic,
+        _quadratic_steps,
+        elsewhere=("scaled_linear",),
+    ),
     "sigmoid": ScheduleKind("Sigmoid β", _RAMP, "diffusion", _sigmoid),
-    "cosine": ScheduleKind("Cosine", ("T",), "diffusion", _cosine),
-    "geometric": ScheduleKind("Geometric σ", _LADDER, "score", _geometric),
+    "cosine": ScheduleKind(
+        "Cosine", ("T",), "diffusion", _cosine, elsewhere=("squaredcos_cap_v2",)
+    ),
+    "geometric": ScheduleKind(
+        "Geometric σ", _LADDER, "score", _geometric, elsewhere=("exponential",)
+    ),
     "sigma_linear": ScheduleKind("Linear σ", _LADDER, "score", _sigma_linear),
     "karras": ScheduleKind("Karras σ", (*_LADDER, "rho"), "score", _karras),
     "sigma_list": ScheduleKind("Typed list", ("sigmas",), "score", lambda s: np.array(s.sigmas)),
@@ -167,9 +189,12 @@ SCHEDULES = {
 }
 
 
-@cached
 def make_schedule(settings: ScheduleSettings) -> Schedule:
-    kind = SCHEDULES[settings.kind]
+    return _make_schedule(SCHEDULES[settings.kind], settings)
+
+
+@cached
+def _make_schedule(kind: ScheduleKind, settings: ScheduleSettings) -> Schedule:
     values = kind.values(settings)
     if kind.process == "diffusion":
         log_alpha = np.cumsum(np.log1p(-values))  # α_t = Π(1 − β_i); σ² = (1 − α)/α

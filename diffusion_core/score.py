@@ -12,7 +12,7 @@ from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.lattice import Field
 from diffusion_core.numerics.streams import Stream, generator
-from diffusion_core.samplers import langevin
+from diffusion_core.samplers.chains import langevin
 from diffusion_core.samplers.settings import SamplerSettings
 from diffusion_core.samplers.steps import Denoiser
 from diffusion_core.sampling.particles import carry_particles

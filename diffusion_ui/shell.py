@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from diffusion_core.data.dataset import DATA_KINDS
+from diffusion_core.data.kinds import DATA_KINDS
 from diffusion_core.errors import DataError, SettingError
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.presets import PRESETS

@@ -3,8 +3,6 @@ from hypothesis import strategies as st
 
 from diffusion_core import Experiment
 from diffusion_core.mixture import Mixture
-from diffusion_core.models import make_model
-from diffusion_core.samplers.steps import Denoiser
 from diffusion_core.sampling.runs import sampler_steps
 
 
@@ -18,9 +16,9 @@ def experiment(data="book", schedule=None, model=None, sampler=None, **rest):
 def transport(e, z, skip_last=False):
     """Where a deterministic sampler takes the starting points z."""
     z = np.array(z, float).reshape(len(z), -1)
-    steps = sampler_steps(e, Denoiser(make_model(e.training)))
+    steps, history = sampler_steps(e), ()
     for step in steps[:-1] if skip_last else steps:
-        z = step.move(z)
+        z, history = step.advance(z, history)
     return z[:, 0]
 
 

@@ -81,7 +81,7 @@ def test_true_reverse_step_is_bayes_rule(mixture, z, t):
 
 
 def test_optimal_variance_is_the_true_steps(exact_book):
-    from diffusion_core.samplers import reverse_step
+    from diffusion_core.samplers.one_step import reverse_step
 
     e = exact_book.replace({"sampler.sigma_rule": "optimal"})
     previous, level = e.noise_schedule.levels[9:11]

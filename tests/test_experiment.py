@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import pickle
 import subprocess
@@ -17,6 +18,7 @@ from diffusion_core import Experiment, run
 from diffusion_core.kinds import specs
 from diffusion_core.numerics.cache import Cache
 from diffusion_core.progress import watching
+from diffusion_core.schedules import ScheduleSettings
 from diffusion_core.settings.catalog import SECTIONS
 
 
@@ -28,13 +30,17 @@ from diffusion_core.settings.catalog import SECTIONS
             for b in (0, 1, np.nan)
         ),
         ({"schedule": {"kind": "linear", "beta_start": 1.5}}, r"schedule\.beta_start .*0\.999"),
-        ({"schedule": {"T": 0}}, r"schedule\.T .*from 1 to 1,000"),
+        ({"schedule": {"T": 0}}, r"schedule\.T .*from 1 to 4,000"),
         ({"schedule": {"T": 2.5}}, r"schedule\.T .*whole"),
         ({"schedule": {"T": True}}, r"schedule\.T"),
         ({"schedule": {"betta": 0.1}}, r"schedule\.betta"),
         ({"schedule": {"kind": "cosine", "beta": 0.1}}, r"schedule\.beta does not apply to cosine"),
         ({"schedule": {"sigma_min": 2, "sigma_max": 1}}, r"schedule\.sigma_min"),
-        ({"sampler": {"kind": "euler"}}, r"sampler\.kind .*ddim"),
+        ({"sampler": {"kind": "leapfrog"}}, r"sampler\.kind .*ddim"),
+        ({"schedule": {"kind": "scaled_linear"}}, "is called 'quadratic' here"),
+        ({"schedule": {"kind": "squaredcos_cap_v2"}}, "is called 'cosine' here"),
+        ({"data": {"means": [0, 1], "stds": [1, -2]}}, "-2 in place 2, which must be a number"),
+        ({"sampler": {"levels": [0]}}, r"sampler\.levels has 0 in place 1"),
         ({"sampler": {"kind": "ddim"}, "model": {"target": "previous"}}, r"model\.target.*ddim"),
         ({"model": {"kind": "table", "target": "v"}}, r"model\.target"),
         ({"data": {"means": [0, 1], "stds": [1, 2, 3]}}, r"data\.stds"),
@@ -81,6 +87,16 @@ def test_defaults_and_equality():
     assert e == Experiment() == pickle.loads(pickle.dumps(e))
     assert (e.sampler.sigma_rule, e.sampler.final_noise) == ("beta", False)
     assert e.replace({"sampler.sigma_rule": "optimal"}).sampler.final_noise
+
+
+def test_an_experiment_built_directly_is_checked_and_keeps_its_settings():
+    with pytest.raises(ValueError, match=r"schedule\.beta must be"):
+        Experiment(schedule=ScheduleSettings(beta=5))
+    with pytest.raises(ValueError, match=r"schedule\.beta does not apply"):
+        Experiment(schedule=ScheduleSettings("cosine", beta=0.1))
+    e = Experiment(schedule=ScheduleSettings(beta=0.05))
+    assert e.replace({"schedule.T": 7}).schedule == ScheduleSettings(T=7, beta=0.05)
+    assert dataclasses.replace(e, seed=3).replace({"schedule.T": 7}).schedule.beta == 0.05
 
 
 def test_replace_lets_unset_defaults_follow_the_data():

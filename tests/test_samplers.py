@@ -6,14 +6,14 @@ from helpers import experiment, transport
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from diffusion_core import run
+from diffusion_core import error_budget, run, sweep
 from diffusion_core.metrics.distances import histogram
 from diffusion_core.mixture import Mixture
 from diffusion_core.models import MODELS
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.samplers.steps import Step
 from diffusion_core.sampling.density import Density, carry_density
-from diffusion_core.sampling.runs import draw_particles, model_calls, trace_density
+from diffusion_core.sampling.runs import draw_particles, model_calls, sampler_steps, trace_density
 
 LINEAR = {"kind": "linear", "T": 1000, "beta_start": 1e-4, "beta_end": 0.02}
 
@@ -102,6 +102,28 @@ def test_model_calls_are_what_the_model_is_really_asked(kind, monkeypatch):
     assert kind != "ddpm" or model_calls(e) == 500
 
 
+@pytest.mark.parametrize("kind", SAMPLERS)
+def test_a_sampler_says_whether_it_has_history(kind):
+    e = experiment(model="exact", sampler=kind)
+    assert any(step.history for step in sampler_steps(e)) == SAMPLERS[kind].history
+
+
+def test_noise_with_history_has_no_density_and_says_why():
+    e = experiment("book", None, "exact", {"kind": "dpmpp_2m_sde", "steps": 8, "n_samples": 5000})
+    metrics = run(e).metrics
+    assert metrics["kl"] is metrics["tv_noise_free"] is None
+    assert "history" in metrics.why_unavailable("kl")
+    assert sum(cause.error for cause in error_budget(e)) == pytest.approx(metrics["tv"])
+    assert sweep(e, {"sampler.steps": [8]})[0]["tv"] == metrics["tv"]
+
+
+def test_euler_ancestral_is_ddpm_with_the_posterior_variance():
+    levels = {"placement": "karras", "steps": 20, "n_samples": 2000}
+    samplers = [{"kind": "euler_ancestral"}, {"kind": "ddpm", "sigma_rule": "posterior"}]
+    first, second = (run(experiment("book", "cosine", "exact", s | levels)) for s in samplers)
+    assert np.quantile(np.abs(first.samples - second.samples), 0.99) < 1e-3
+
+
 def test_samplers_share_their_starting_noise():
     starts = [
         run(experiment("book", "cosine", "exact", {"kind": kind, "n_samples": 50})).paths[0]
@@ -141,7 +163,7 @@ SPIKES = {"kind": "mixture", "means": [-1, 0.02, 1.3], "stds": [0.01, 0.3, 0.02]
         *(
             (SPIKES, "exact", {"kind": kind, "steps": 12})
             for kind in SAMPLERS
-            if kind != "langevin"
+            if kind not in ("langevin", "dpmpp_2m_sde")
         ),
         (SPIKES, "exact", {"kind": "langevin", "steps_per_level": 15}),
         (

@@ -5,6 +5,7 @@ import pytest
 from helpers import experiment
 
 from diffusion_core import run
+from diffusion_core.analysis.measure import steady_errors
 from diffusion_core.ddpm import forward_step
 from diffusion_core.samplers import SAMPLERS
 
@@ -79,7 +80,7 @@ def test_an_underflowing_signal_changes_nothing(model):
 def test_extreme_schedules_stay_finite(sampler, schedule):
     result = run(experiment("book", schedule, "exact", {"kind": sampler, "n_samples": 500}))
     assert np.abs(result.samples).max() < 1e5
-    assert 0 <= result.metrics["tv_noise_free"] <= 1 + 1e-9
+    assert 0 <= steady_errors(result.experiment)["tv"] <= 1 + 1e-9
 
 
 @pytest.mark.parametrize(
@@ -94,6 +95,16 @@ def test_even_steps_start_at_T_and_end_at_x(steps, times):
     e = experiment("book", {"kind": "linear", "T": 1000}, "exact", {"steps": steps})
     assert [level.t for level in e.levels] == times
     assert (e.levels[-1].signal, e.levels[-1].noise) == (1, 0)
+
+
+def test_4000_steps_as_in_improved_ddpm():
+    result = run(experiment("book", {"kind": "cosine", "T": 4000}, "exact", {"n_samples": 5000}))
+    assert result.metrics["tv"] < 1.3 * result.floors["tv"]
+
+
+def test_a_list_of_levels_may_end_in_zero():
+    assert experiment(sampler={"levels": [5, 1, 0.0]}) == experiment(sampler={"levels": [5, 1]})
+    assert experiment(schedule={"sigmas": np.array([5, 1, 0])}).noise_schedule.T == 2
 
 
 def test_levels_that_coincide_count_once():

@@ -64,7 +64,7 @@ def test_a_step_past_the_limit_names_the_setting():
 @pytest.mark.parametrize(
     ("score", "sigmas", "cause"),
     [
-        (gaussian_score, [1, 0], "sigmas"),
+        (gaussian_score, [1, -1], "sigmas"),
         (gaussian_score, [], "sigmas"),
         (lambda x, _: x[:1], [1], "shape"),
         (lambda x, _: x * np.nan, [1], "NaN"),

@@ -5,19 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffusion_core.analysis.measure import steady_errors
-from diffusion_core.data.dataset import MAX_HELD_OUT
+from diffusion_core.data.own_points import MAX_HELD_OUT
 from diffusion_core.experiment import Experiment
+from diffusion_core.kinds import Fix
 from diffusion_core.metrics.distances import DISTANCES, floors
-from diffusion_core.models import trained_network
-from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.progress import part_of
-from diffusion_core.samplers import SAMPLERS
 from diffusion_core.sampling.density import Density
-from diffusion_core.sampling.runs import particles
+from diffusion_core.sampling.runs import particles, why_no_density
 from diffusion_core.schedules import SCHEDULES
-
-Fix = tuple[str, str]  # the setting, and the advice
 
 
 @dataclass(frozen=True)
@@ -33,11 +29,11 @@ def error_budget(e: Experiment, metric: str = "tv") -> list[Cause]:
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
     best = _with_best_model(e)
-    ideal = e if e.model.kind == "exact" else e.replace({"model.kind": "ideal"})
+    ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
     noise = _measuring_noise(e, metric)
     totals = [0.0]
     if e.dataset.estimated:
-        totals.append(_error_of_estimate(e, metric) - noise if e.model.kind == "exact" else 0.0)
+        totals.append(0.0 if e.model_kind.uses_points else _error_of_estimate(e, metric) - noise)
     for number, stage in enumerate([best, best, ideal, e]):
         with part_of("Switching on each cause", number, 4):
             totals.append(steady_errors(stage, true_start=number == 0)[metric] - noise)
@@ -54,22 +50,22 @@ def largest_cause(causes: list[Cause]) -> Cause:
 def _with_best_model(e: Experiment) -> Experiment:
     """A model that learns from points never sees their estimate, so neither may its stand-in."""
     pool = e.dataset.pool
-    if pool is None or e.model.kind == "exact":
+    if pool is None or not e.model_kind.uses_points:
         return e.replace({"model.kind": "exact"})
     return e.replace({"model.kind": "ideal", "data.n_train": max(len(pool), e.data.n_train)})
 
 
 def _measuring_noise(e: Experiment, metric: str) -> float:
-    """What a perfect sampler would score: sampling noise in 2D, and any held-out set's noise."""
+    """What a perfect sampler would score: any sampling noise, and any held-out set's noise."""
     dataset = e.dataset
-    if dataset.dim > 1:
+    if why_no_density(e):
         return floors(dataset, e.sampler.n_samples)[metric]
     return 0.0 if dataset.pool is None else DISTANCES[metric](dataset, dataset.pool)
 
 
 def _error_of_estimate(e: Experiment, metric: str) -> float:
     dataset = e.dataset
-    if dataset.dim == 1:
+    if not why_no_density(e):
         return DISTANCES[metric](dataset, Density.of(dataset.truth, 50_000))
     rng = generator(Stream.REFERENCE, e.seed)
     return DISTANCES[metric](dataset, dataset.truth.sample(e.sampler.n_samples, rng))
@@ -79,31 +75,18 @@ def _fixes(e: Experiment) -> dict[str, Fix]:
     """Each cause, in order, with the setting that acts on it and what to do."""
     estimate = {"Estimate's misfit": _estimate_fix(e)} if e.dataset.estimated else {}
     return estimate | {
-        "Steps and step noise": _sampler_fix(e),
+        "Steps and step noise": e.sampler_kind.advice(e.sampler),
         "Start is not noise": _start_fix(e),
         "Finite training set": ("data.n_train", "use more training points"),
-        "Learned model": _model_fix(e),
+        "Learned model": e.model_kind.advice(e.training, steady_errors(e)["mismatch"] > 0.05),
         "Finite sample": _sample_fix(e),
     }
 
 
 def _estimate_fix(e: Experiment) -> Fix:
-    if e.model.kind != "exact":
+    if e.model_kind.uses_points:
         return "model.kind", "nothing to do, as this model learns from the points themselves"
     return "model.kind", "choose a model that learns from the points, not from the fitted mixture"
-
-
-def _model_fix(e: Experiment) -> Fix:
-    if e.model.kind == "table":
-        return "model.bin_width", "change the bin width"
-    if e.model.kind != "network":
-        return "model.kind", "nothing to do, as this model is not learned"
-    # Gaussian data needs nothing from the units, so they may fall silent and do no harm.
-    if trained_network(e.training).ruined and steady_errors(e)["mismatch"] > 0.05:
-        return "model.learning_rate", "lower the learning rate, which has ruined the network"
-    if e.model.learning_rate < ModelSettings.learning_rate / 10:
-        return "model.learning_rate", "raise the learning rate, or train for far longer"
-    return "model.iterations", "train for more iterations"
 
 
 def _sample_fix(e: Experiment) -> Fix:
@@ -111,21 +94,6 @@ def _sample_fix(e: Experiment) -> Fix:
     if held_out is not None and len(held_out) < min(e.sampler.n_samples, MAX_HELD_OUT):
         return "data.points", "bring more points, as few are held out"
     return "sampler.n_samples", "draw more samples"
-
-
-def _sampler_fix(e: Experiment) -> Fix:
-    s = e.sampler
-    if s.plain:
-        return "sampler.plain", "turn off plain Langevin"
-    if s.kind == "ddpm" and s.sigma_rule != "optimal":
-        if s.final_noise:
-            return "sampler.final_noise", "turn off the noise on the last step"
-        return "sampler.sigma_rule", "set the σₜ rule to Optimal"
-    if "step" in SAMPLERS[s.kind].keys:
-        return "sampler.step", "lower the step size, and take more steps a level"
-    if s.steps is None and s.placement == "even":
-        return "schedule.T", "take more, smaller steps (raise T)"
-    return "sampler.steps", "take more sampler steps, or change their placement"
 
 
 def _start_fix(e: Experiment) -> Fix:

@@ -12,7 +12,7 @@ _STEP_COUNTS = (2, 4, 8, 16, 32, 64)
 def error_curve(e: Experiment, metric: str) -> list[tuple[int, float]]:
     """(model calls, error) as the number of steps grows. A run that diverges is left out."""
     runs = [e]
-    if e.sampler.placement != "list":
+    if "steps" in e.in_effect("sampler"):
         most = e.noise_schedule.T if e.sampler.placement == "even" else max(_STEP_COUNTS)
         counts = sorted({min(count, most) for count in _STEP_COUNTS})
         runs = [e.replace({"sampler.steps": count}) for count in counts]

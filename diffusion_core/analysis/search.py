@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from diffusion_core.analysis.cost import sampling_seconds
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import DISTANCES
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.progress import part_of
-from diffusion_core.samplers import SAMPLERS
-from diffusion_core.sampling.runs import draw_particles, model_calls, trace_density
+from diffusion_core.sampling.runs import model_calls, steady_output, why_no_density
 
 Changes = Mapping[str, Any]
 
@@ -31,7 +31,7 @@ class Search:
         self.metric = metric
         self.target = _without_points(experiment.dataset)
         self.calls = model_calls(experiment)
-        self.trials, self.budget = 0, _trial_budget(experiment, self.calls)
+        self.trials, self.budget = 0, _trial_budget(experiment)
         try:
             self.given = self._errors(experiment)
         except DivergenceError as error:
@@ -41,7 +41,7 @@ class Search:
         self.lowest = self.given.get(metric, math.inf)
 
     def _errors(self, e: Experiment) -> dict[str, float]:
-        output = trace_density(e)[-1] if e.dataset.dim == 1 else draw_particles(e).final
+        output = steady_output(e)
         return {name: distance(self.target, output) for name, distance in DISTANCES.items()}
 
     def score(self, changes: Changes) -> float:
@@ -87,16 +87,7 @@ def _without_points(dataset: Dataset) -> Dataset:
     return replace(dataset, key=f"{dataset.key} estimate", pool=None, held_out=None)
 
 
-def _trial_budget(e: Experiment, calls: int) -> int:
-    """About three seconds' worth, from the rough cost of a model call in units of 0.1 ms."""
-    if e.dataset.dim > 1:
-        cost = e.sampler.n_samples / (200 if e.model.kind in ("ideal", "network") else 250)
-    else:
-        cost = {"exact": 1.0, "network": 6.0}.get(e.model.kind, 8.0)
-    if e.sampler.kind == "langevin":
-        cost /= (
-            1.5 if e.model.kind == "exact" and e.dataset.dim == 1 else 4
-        )  # a level is prepared once for all its steps
-    elif not SAMPLERS[e.sampler.kind].order:
-        cost *= 2 if e.sampler.kind == "ddpm" else 1.5
-    return int(np.clip(32_000 / (cost * (calls + 12)), 14, 2000))
+def _trial_budget(e: Experiment) -> int:
+    """About three seconds' worth. Measuring a trial takes time too."""
+    measuring = 0.02 if why_no_density(e) else 0.001
+    return int(np.clip(3 / (sampling_seconds(e, steady=True) + measuring), 14, 2000))

@@ -64,7 +64,7 @@ def sweep_rows(
         return futures[-1].result
 
     try:
-        distinct = {e.training.key: e for e in runnable if e.model.kind == "network"}
+        distinct = {e.training.key: e for e in runnable if e.model_kind.trains}
         training = {key: start(_train, e) for key, e in distinct.items()}
         networks = {}
         for number, (key, wait) in enumerate(training.items()):

@@ -9,8 +9,8 @@ from diffusion_core.analysis.significance import is_clear_gain
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import DISTANCES
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.samplers import SAMPLERS
-from diffusion_core.sampling.runs import model_calls
+from diffusion_core.samplers.placement import visits_every_step
+from diffusion_core.sampling.runs import model_calls, why_no_density
 from diffusion_core.schedules import karras_sigmas
 
 _KNOTS = 10  # free levels; longer lists are interpolated between them
@@ -18,7 +18,7 @@ _KNOTS = 10  # free levels; longer lists are interpolated between them
 
 def tuning_metric(e: Experiment) -> str:
     """An ODE solver's error is where its map puts each quantile, which is what w1 measures."""
-    return "w1" if SAMPLERS[e.sampler.kind].order else "tv"
+    return "w1" if e.sampler_kind.order else "tv"
 
 
 def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
@@ -27,18 +27,17 @@ def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
     search = Search(experiment, metric)
-    sampler = experiment.sampler
-    every_step = sampler.placement == "even" and sampler.steps in (None, experiment.schedule.T)
+    kind = experiment.sampler_kind
     with contextlib.suppress(BudgetSpent):
-        if sampler.kind == "langevin":
+        if kind.ladder:
             _search_ladder(search)
-        elif sampler.kind == "ddpm" and experiment.process == "diffusion" and every_step:
+        elif kind.ancestral and visits_every_step(experiment.noise_schedule, experiment.sampler):
             _search_schedule(search)
         else:
             _search_levels(search)
-    best, dataset = search.best, experiment.dataset
-    noise_free = dataset.dim == 1 and not dataset.estimated  # then the search's errors are exact
-    if best is experiment or noise_free or not search.given:
+    best = search.best
+    errors_are_exact = not (why_no_density(experiment) or experiment.dataset.estimated)
+    if best is experiment or errors_are_exact or not search.given:
         return best
     return best if is_clear_gain(experiment, best, metric) else experiment
 
@@ -82,7 +81,7 @@ def _search_levels(search: Search) -> None:
     radius, finest = e.dataset.radius, e.dataset.finest
     fixed: Changes = {}
     count = len(current)
-    if e.sampler.kind == "ddpm":
+    if "sigma_rule" in e.sampler_kind.tunes:
 
         def trial(option: tuple[Changes, int]) -> float:
             levels = np.geomspace(10 * radius, finest / 3, option[1])
@@ -90,7 +89,7 @@ def _search_levels(search: Search) -> None:
 
         fixed, count = min([(fixed, count), *_noise_rules(search)], key=trial)
     knots = np.linspace(0, 1, min(count, _KNOTS))
-    extra = {"sampler.step": e.sampler.step} if e.sampler.kind == "pc" else {}
+    extra = {"sampler.step": e.sampler.step} if "step" in e.sampler_kind.tunes else {}
 
     def changes(values: Array) -> Changes:
         heights = np.sort(np.log(values[: len(knots)].clip(1e-4, 1e4)))[::-1]
@@ -128,7 +127,7 @@ def _search_ladder(search: Search) -> None:
         return {**chain, **visit_all, **{f"schedule.{key}": v for key, v in ladder.items()}}
 
     own = np.array([e.levels[0].sigma, e.levels[-2].sigma, e.sampler.step])
-    usual = np.array([2.75 * e.dataset.radius, e.dataset.finest / 3, 0.4])
+    usual = np.array([e.sampler_kind.reach[0] * e.dataset.radius, e.dataset.finest / 3, 0.4])
     counts = {min(total, 1000, n) for n in (count, 5, 10, 20)}
     options = [(own, count), *((usual, n) for n in sorted(counts))]
     start, levels = min(options, key=lambda option: search.score(changes(*option)))

@@ -17,7 +17,7 @@ def _needs_density(e: Experiment) -> str | None:
     s = e.sampler
     silent_steps = s.sigma_rule == "posterior" or (s.sigma_rule, s.sigma_t) == ("fixed", 0)
     ends_in_noise = (s.final_noise and not silent_steps) or not s.final_denoise
-    if e.model.kind in ("ideal", "table") and not ends_in_noise:
+    if e.model_kind.rough and not ends_in_noise:
         return why_no_density(e) or (
             f"The last step adds no noise, and the {e.model.kind} model maps whole intervals to "
             "single points, so the output has no density."
@@ -26,7 +26,7 @@ def _needs_density(e: Experiment) -> str | None:
 
 
 def _needs_ddpm(e: Experiment) -> str | None:
-    if e.sampler.kind != "ddpm":
+    if not e.sampler_kind.ancestral:
         return "The ELBO belongs to ancestral sampling (DDPM)."
     if e.sampler.sigma_rule == "fixed" and e.sampler.sigma_t < 1e-9:
         return "With σₜ = 0 the bound is infinite."

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.metrics.mismatch import ModeFit, hellinger
 from diffusion_core.mixture import Mixture
-from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.arrays import Array, distinct_rows
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.sampling.density import Density
@@ -166,7 +166,6 @@ def novelty(dataset: Dataset, training: Array, samples: Array) -> float | None:
     unseen = dataset.held_out
     if unseen is None:
         unseen = dataset.truth.sample(2000, generator(Stream.REFERENCE))
-    distinct = np.unique(training.view(np.complex64) if dataset.dim == 2 else training)
-    tree = KDTree(distinct.view(np.float32).reshape(-1, dataset.dim), balanced_tree=False)
+    tree = KDTree(distinct_rows(training), balanced_tree=False)
     usual, own = (float(np.median(tree.query(x[:2000])[0])) for x in (unseen, samples))
     return own / usual if usual else None

@@ -15,7 +15,7 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.progress import Progress, report
-from diffusion_core.samplers import reverse_step
+from diffusion_core.samplers.one_step import reverse_step
 from diffusion_core.samplers.steps import Denoiser
 from diffusion_core.sampling.runs import start_gaussian
 from diffusion_core.schedules import CLEAN

@@ -1,10 +1,11 @@
 """The table of models, and what each is built from."""
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from diffusion_core.data.dataset import Dataset, training_set
-from diffusion_core.kinds import Kind
+from diffusion_core.kinds import Fix, Kind, Values, two_digits
 from diffusion_core.models.base import Model, SmoothModel
 from diffusion_core.models.ideal import ideal_model
 from diffusion_core.models.network import TARGET_WEIGHTS, Network, train_network
@@ -14,6 +15,8 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import NETWORKS
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.schedules import Schedule
+
+_NOT_LEARNED = ("model.kind", "nothing to do, as this model is not learned")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +35,33 @@ class Training:
 
     @property
     def key(self) -> Hashable:
-        steps = self.schedule.log_sigmas.tobytes() if self.settings.target == "previous" else None
-        return (self.points_key, self.settings.key, steps)
+        steps = self.schedule.key if self.settings.target == "previous" else None
+        return (self.points_key, MODELS[self.settings.kind], self.settings.key, steps)
 
     @property
     def points(self) -> Array:
         return training_set(self.dataset, self.n_train, self.seed)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ModelKind(Kind):
     build: Callable[[Training], Model]
     targets: tuple[str, ...] = ()  # what it can be trained on; none if it is not fitted
     uses_points: bool = True  # it learns from the training points, not from the truth
-    trains: bool = False  # it takes seconds, so it is trained on demand and kept apart
     rough: bool = False  # it follows single points, and maps whole intervals onto them
+    most_dims: float = math.inf
+    grid: tuple[int, int] = (640, 3072)  # nodes and points that resolve it in a density
+    effort: Callable[[ModelSettings], float] = lambda s: 1  # to prepare a level; exact is 1
+    training_work: Callable[[ModelSettings], float] | None = None  # in multiplications
+    # Defaults from the data, the process, and whether the sampler solves an ODE.
+    adapt: Callable[[Dataset, str, bool], Values] = lambda dataset, process, ode: {}
+    # What lowers the error that learning adds; the flag says whether the samples are poor.
+    advice: Callable[[Training, bool], Fix] = lambda training, poor: _NOT_LEARNED
+
+    @property
+    def trains(self) -> bool:
+        """Whether it takes seconds, and so is trained on demand and cached apart."""
+        return self.training_work is not None
 
 
 def make_model(training: Training) -> Model:
@@ -77,21 +92,56 @@ def _table(t: Training) -> Model:
     return Table(t.key, t.points, t.settings, t.seed, t.schedule)
 
 
+def _table_defaults(dataset: Dataset, process: str, ode: bool) -> Values:
+    width = 0.03 if ode else 0.01  # in an ODE solver, no noise smooths over a table's jitter
+    return {"bin_width": two_digits(max(min(width, dataset.finest / 2), 0.001))}
+
+
 def _network(t: Training) -> Model:
     return SmoothModel(trained_network(t).denoise, t.dataset.box, t.dataset.finest)
 
 
+def _weights(s: ModelSettings) -> int:
+    return s.width * (64 + s.width * (s.depth - 1))
+
+
+def _network_advice(training: Training, poor: bool) -> Fix:
+    # Gaussian data needs nothing from the units, so they may fall silent and do no harm.
+    if poor and trained_network(training).ruined:
+        return "model.learning_rate", "lower the learning rate, which has ruined the network"
+    if training.settings.learning_rate < ModelSettings.learning_rate / 10:
+        return "model.learning_rate", "raise the learning rate, or train for far longer"
+    return "model.iterations", "train for more iterations"
+
+
+_USUAL_TARGETS = {"diffusion": "v", "score": "score", "flow": "velocity"}
+
 MODELS = {
     "exact": ModelKind("Exact", ("seed",), lambda t: exact_model(t.dataset), uses_points=False),
-    "ideal": ModelKind("Ideal", ("seed",), _ideal, rough=True),
+    "ideal": ModelKind(
+        "Ideal", ("seed",), _ideal, rough=True, grid=(1024, 8192), effort=lambda s: 8
+    ),
     "table": ModelKind(
-        "Table", ("target", "bin_width", "seed"), _table, ("x", "noise", "previous"), rough=True
+        "Table",
+        ("target", "bin_width", "seed"),
+        _table,
+        ("x", "noise", "previous"),
+        rough=True,
+        most_dims=1,
+        grid=(3072, 32_768),
+        effort=lambda s: 8,
+        adapt=_table_defaults,
+        advice=lambda training, poor: ("model.bin_width", "change the bin width"),
     ),
     "network": ModelKind(
         "Network",
         ("target", "weighting", "iterations", "width", "depth", "batch", "learning_rate", "seed"),
         _network,
         tuple(TARGET_WEIGHTS),
-        trains=True,
+        effort=lambda s: 6 * max(1, _weights(s) / 12_288),
+        # The floors stand for the overhead of an iteration.
+        training_work=lambda s: s.iterations * max(s.batch, 128) * max(_weights(s), 8000),
+        adapt=lambda dataset, process, ode: {"target": _USUAL_TARGETS[process]},
+        advice=_network_advice,
     ),
 }

@@ -21,7 +21,8 @@ class ModelSettings(Section):
         0.01, "Bin width", "Narrow bins are noisy; wide bins blur.", 0.001, 1, log=True)
     weighting: str = setting(
         "sigma2", "Loss weighting", "Without σ², the lowest noise levels dominate the loss.",
-        choices={"sigma2": "σ²", "none": "None"}, when=("target", "score"))
+        choices={"sigma2": "σ²", "none": "None"}, when=("target", "score"),
+        selects=("target", "score"))
     iterations: int = setting(
         3000, "Iterations", "Adam steps; the rate decays to zero over them.",
         1, 200_000, log=True)

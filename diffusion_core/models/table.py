@@ -12,7 +12,7 @@ from diffusion_core.models.base import Model
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached, is_cached
-from diffusion_core.numerics.lattice import Field, interpolant
+from diffusion_core.numerics.lattice import Field, bin_means, interpolant
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.schedules import Schedule
 
@@ -86,7 +86,7 @@ def _fit(table: Table, sigma: float) -> Field:
     y -= low
     y *= 1 / width
     bins = int((high - low) / width) + 2
-    filled, means = _bin_means(y.astype(np.intp), values, bins, bound=max(-x[0], x[-1]) + 20)
+    filled, means = bin_means(y.astype(np.intp), values, bins, bound=max(-x[0], x[-1]) + 20)
 
     centres = low + (filled + 0.5) * width
     if target == "noise":
@@ -96,16 +96,3 @@ def _fit(table: Table, sigma: float) -> Field:
         means = (means + (1 - step.from_z) * centres / stretch) / step.from_x
     denoised = np.interp(np.arange(filled[-1] + 2), filled, means)  # gaps follow neighbours
     return interpolant(np.array([low + width / 2]), width, denoised[:, None])
-
-
-def _bin_means(index: Array, values: Array, bins: int, bound: float) -> tuple[Array, Array]:
-    """The bins that are not empty, and their means, for |values| < bound.
-
-    One pass finds counts and sums together: each value carries a tally larger than any sum.
-    """
-    tally = 2 * len(values) * float(bound)
-    totals = np.zeros(bins)
-    np.add.at(totals, index, np.add(values, tally, dtype=float))  # twice as quick as bincount
-    filled = np.flatnonzero(totals)
-    counts = np.rint(totals[filled] / tally)
-    return filled, totals[filled] / counts - tally

@@ -12,3 +12,11 @@ BLOCK = 131_072  # values handled at once, so that temporaries stay in the CPU's
 # Freeing one large block raises glibc's trim threshold. Without it, each temporary of a
 # sampling step goes back to the kernel and is faulted in again, which triples the step's time.
 np.empty(30_000_000, np.uint8)
+
+
+def distinct_rows(x: Array) -> Array:
+    """Of float32 points. A pair sorts as one complex number, many times quicker than as a row."""
+    if x.shape[1] > 2:
+        return np.unique(x, axis=0)
+    distinct = np.unique(x.view(np.complex64) if x.shape[1] == 2 else x)
+    return distinct.view(np.float32).reshape(-1, x.shape[1])

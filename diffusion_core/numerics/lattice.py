@@ -110,3 +110,16 @@ def tabulate(function: Field, box: Array, spacing: float, queries: int) -> Field
     nodes = box[0] + spacing * np.indices(shape).reshape(len(shape), -1).T
     values = function(nodes.astype(np.float32)).reshape(*shape, -1)
     return interpolant(box[0], spacing, values, function)
+
+
+def bin_means(index: Array, values: Array, bins: int, bound: float) -> tuple[Array, Array]:
+    """The bins that are not empty, and their means, for |values| < bound.
+
+    One pass finds counts and sums together: each value carries a tally larger than any sum.
+    """
+    tally = 2 * len(values) * float(bound)
+    totals = np.zeros(bins)
+    np.add.at(totals, index, np.add(values, tally, dtype=float))  # twice as quick as bincount
+    filled = np.flatnonzero(totals)
+    counts = np.rint(totals[filled] / tally)
+    return filled, totals[filled] / counts - tally

@@ -1,11 +1,14 @@
 """Random streams: one for each purpose, all derived from the experiment's seed."""
 
 import math
+from collections.abc import Iterator
 from enum import IntEnum
+from itertools import chain
 
 import numpy as np
 
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.threads import one_ahead
 
 
 class Stream(IntEnum):
@@ -19,6 +22,7 @@ def generator(stream: Stream, *seeds: int) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64DXSM([stream, *seeds]))
 
 
+_BATCH = 1_500_000  # normals drawn at once: threads overlap only in long NumPy calls
 _GROUP = 2048  # normals are made in whole groups, so a longer draw extends a shorter one
 _STRIDE = 0x9E3779B97F4A7C15  # words that one draw uses up; odd, so draws share no low bits
 
@@ -52,3 +56,13 @@ def normal_draws(rng: np.random.Generator, shape: tuple[int, ...], stds: list[fl
     np.multiply(np.cos(angle), radius, out=values[:, :, 0])
     np.multiply(np.sin(angle, out=angle), radius, out=values[:, :, 1])
     return values.reshape(len(stds), -1)[:, :count].reshape(len(stds), *shape)
+
+
+def noise_stream(
+    rng: np.random.Generator, shape: tuple[int, ...], stds: list[float]
+) -> Iterator[Array]:
+    """N(0, std²) for each std in turn, drawn in batches while the ones before are in use."""
+    draws = max(1, _BATCH // max(math.prod(shape), _GROUP))
+    starts = range(0, len(stds), draws)
+    batches = (normal_draws(rng, shape, stds[first : first + draws]) for first in starts)
+    return chain.from_iterable(one_ahead(batches) if len(starts) > 1 else batches)

@@ -1,11 +1,14 @@
-"""Threads: holding BLAS to one."""
+"""Threads: holding BLAS to one, and preparing arrays on a second."""
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
+
+from diffusion_core.numerics.arrays import Array
 
 _lock = threading.Lock()
 _holders = 0
@@ -52,3 +55,12 @@ def single_threaded() -> Iterator[None]:
             if not _holders:
                 _set_threads(_shared_before)
                 _shared_before.clear()
+
+
+def one_ahead(arrays: Iterator[Array]) -> Iterator[Array]:
+    """The same arrays, each made on a second thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(next, arrays, None)
+        while (array := coming.result()) is not None:
+            coming = helper.submit(next, arrays, None)
+            yield array

@@ -39,3 +39,9 @@ def placement_ends(
         last = max(dataset.finest / math.sqrt(reach), MIN_SIGMA)
     first = sampler.first_sigma or max(first, sampler.last_sigma or 0)
     return first, sampler.last_sigma or min(last, first)
+
+
+def visits_every_step(schedule: Schedule, sampler: SamplerSettings) -> bool:
+    """Whether this is the book's setting: all T steps of a β schedule."""
+    every = sampler.placement == "even" and sampler.steps in (None, schedule.T)
+    return every and schedule.process == "diffusion"

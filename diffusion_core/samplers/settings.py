@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from diffusion_core.kinds import MAX_SEED, Section, setting
-from diffusion_core.schedules import MAX_SIGMA, MIN_SIGMA
+from diffusion_core.schedules import MAX_LEVELS, MAX_SIGMA, MIN_SIGMA
 
 
 # fmt: off
@@ -20,7 +20,7 @@ class SamplerSettings(Section):
                  "list": "Typed list"})
     steps: int | None = setting(
         None, "Sampler steps", "How many levels the sampler visits; null means T.",
-        1, 1000, log=True)
+        1, MAX_LEVELS, log=True, when=("placement", "even", "log_snr", "karras"))
     first_sigma: float | None = setting(
         None, "First level σ", "Where sampling starts. It should drown the data.",
         MIN_SIGMA, MAX_SIGMA, log=True, when=("placement", "log_snr", "karras"))
@@ -30,14 +30,15 @@ class SamplerSettings(Section):
     levels: tuple[float, ...] = setting(
         (10.0, 3.0, 1.0, 0.5, 0.25, 0.1, 0.03), "Visited levels σ",
         "Noise-to-signal ratios, in any order.",
-        MIN_SIGMA, MAX_SIGMA, longest=1000, when=("placement", "list"))
+        MIN_SIGMA, MAX_SIGMA, longest=MAX_LEVELS, may_end_in_zero=True,
+        when=("placement", "list"), selects=("placement", "list"))
     sigma_rule: str = setting(
         "beta", "σₜ rule", "How much noise each reverse step adds. Optimal is the true reverse "
         "step's variance at each z, from the model's slope.",
         choices={"beta": "√βₜ", "posterior": "√β̃ₜ", "fixed": "Fixed", "optimal": "Optimal"})
     sigma_t: float = setting(
         0.12288, "σₜ", "One noise size for every reverse step. Setting it selects the rule Fixed.",
-        0, 2, log=True, when=("sigma_rule", "fixed"))
+        0, 2, log=True, when=("sigma_rule", "fixed"), selects=("sigma_rule", "fixed"))
     final_noise: bool = setting(
         False, "Noise on the last step", "The book's notebook adds it; it blurs narrow modes.")
     eta: float = setting(0.0, "η", "0 is deterministic; 1 adds as much noise as DDPM.", 0, 1)

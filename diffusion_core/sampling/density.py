@@ -5,23 +5,18 @@ even grid and blurs them there.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.fft import next_fast_len
 
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.numerics.lattice import gaussian_kernel
+from diffusion_core.numerics.blurring import REACH, cell_edges, transition_to
 from diffusion_core.progress import Progress, report
-from diffusion_core.samplers.steps import Step, check_bounded, frame_numbers
+from diffusion_core.samplers.steps import History, Step, check_bounded, frame_numbers
 
 _MAX_NODES = 32_768
-_REACH = 6  # of a blur, in standard deviations
-_WIDE = 160  # cells: a blur that reaches this far is quicker by FFT
 _NEGLIGIBLE = 1e-13  # a point this light is dropped from either end
-_VARIANCE_RATIO = 1.5  # between the blurs that stand in for a variance that varies with z
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +39,7 @@ class Density:
         if (np.diff(positions) < 0).any():
             order = np.argsort(positions)
             positions, weights = positions[order], weights[order]
-        return _edges(positions), weights
+        return cell_edges(positions), weights
 
     def bin_masses(self, edges: Array) -> Array:
         own, weights = self.cells()
@@ -67,7 +62,8 @@ def carry_density(
     data's range, which a repeated step may drift to."""
     frames = frame_numbers(steps)
     recorded = set(frames)
-    history = [start]
+    recording = [start]
+    history: History = ()
     z, weights = start.positions, start.weights
     owed: float | Array = 0.0  # variance too small for any grid so far
     on_grid = False
@@ -81,14 +77,15 @@ def carry_density(
             if not settled:
                 variance = step.variance_at(z[:, None])
                 owed = owed + (variance[:, 0] if isinstance(variance, np.ndarray) else variance)
-                moved = step.move(z[:, None])[:, 0].astype(float, copy=False)
+                moved, history = step.advance(z[:, None], history)
+                moved = moved[:, 0].astype(float, copy=False)
                 check_bounded(moved, bound, step)
                 # A repeated step keeps one grid, so its transition is built once.
                 settled = transition is not None and _can_reuse(z, moved, owed)
                 least = 4 * nodes if done + 1 == frames[-1] else nodes  # the output is read finely
                 grid = z if settled else _grid(moved, weights, owed, least, step, support)
                 on_grid = grid is not None
-                transition = None if grid is None else _transition(moved, owed, grid)
+                transition = None if grid is None else transition_to(moved, owed, grid)
                 z, owed = (moved, owed) if grid is None else (grid, 0.0)
             if transition:
                 weights = transition(weights)
@@ -97,13 +94,9 @@ def carry_density(
                     z, weights = z[heavy[0] : heavy[-1] + 1], weights[heavy[0] : heavy[-1] + 1]
             done += 1
             if done in recorded:
-                history.append(Density(z, weights))
+                recording.append(Density(z, weights))
                 report(Progress("Carrying the density", done / frames[-1]))
-    return history
-
-
-def _edges(positions: Array) -> Array:
-    return np.concatenate([positions[:1], (positions[1:] + positions[:-1]) / 2, positions[-1:]])
+    return recording
 
 
 def _can_reuse(grid: Array, moved: Array, variance: float | Array) -> bool:
@@ -124,7 +117,7 @@ def _grid(
         narrow = typical = widest = math.sqrt(variance)
     if not typical:
         return None
-    low, high = moved.min() - _REACH * widest, moved.max() + _REACH * widest
+    low, high = moved.min() - REACH * widest, moved.max() + REACH * widest
     if step.repeats > 1:
         ends = step.level.signal * support + np.array([-8, 8]) * math.hypot(
             step.level.noise, widest
@@ -134,63 +127,3 @@ def _grid(
         return None
     count = min(max(nodes, math.ceil(2 * (high - low) / narrow)), _MAX_NODES)
     return low + np.arange(count) * ((high - low) / (count - 1))
-
-
-def _transition(moved: Array, variance: float | Array, grid: Array) -> Callable[[Array], Array]:
-    """The linear map from the points' weights to the grid's, after adding noise."""
-    count, spacing = len(grid), grid[1] - grid[0]
-    position = (moved - grid[0]) / spacing
-    blur = variance / spacing**2 - 0.25  # in cells²; the deposit below adds a quarter itself
-    source, position, share = _subdivide(position, np.sqrt(np.maximum(blur, 1)))
-    node = np.rint(position).clip(1, count - 2)
-    offset = (position - node).clip(-0.5, 0.5)
-    index = node.astype(np.intp) + np.array([[-1], [0], [1]])
-    deposit = share * np.array([(0.5 - offset) ** 2, 1.5 - 2 * offset**2, (0.5 + offset) ** 2]) / 2
-    blurs = [blur]
-    if isinstance(blur, np.ndarray):  # share each point between the two nearest of a few blurs
-        blur = np.maximum(blur[source], 0.3)
-        rung = (np.log(blur / blur.min()) / math.log(_VARIANCE_RATIO)).astype(np.intp)
-        ladder = blur.min() * _VARIANCE_RATIO ** np.arange(rung.max() + 2)
-        upper = ((blur / ladder[rung] - 1) / (_VARIANCE_RATIO - 1)).clip(0, 1)
-        index = np.concatenate([index + rung * count, index + (rung + 1) * count])
-        deposit = np.concatenate([deposit * (1 - upper), deposit * upper])
-        blurs = ladder.tolist()
-    filters = [_filter(float(value), count) for value in blurs]
-    flat = index.ravel()
-
-    def apply(weights: Array) -> Array:
-        rows = np.bincount(flat, (deposit * weights[source]).ravel(), count * len(filters))
-        out = np.zeros(count)
-        for row, blurred in zip(rows.reshape(-1, count), filters, strict=True):
-            out += blurred(row)
-        return out / out.sum()
-
-    return apply
-
-
-def _subdivide(position: Array, blur: float | Array) -> tuple[Array | slice, Array, float | Array]:
-    """Split points that a move has pulled further apart than the blur can bridge."""
-    if (np.abs(position[1:] - position[:-1]) <= 1.5 * np.min(blur)).all():
-        return slice(None), position, 1.0
-    edges = _edges(position)
-    widths = np.diff(edges)
-    pieces = np.ceil(np.abs(widths) / (1.5 * blur)).clip(1, 64).astype(np.intp)
-    source = np.repeat(np.arange(len(position)), pieces)
-    within = (np.arange(len(source)) - (np.cumsum(pieces) - pieces)[source] + 0.5) / pieces[source]
-    return source, position[source] + widths[source] * (within - 0.5), 1 / pieces[source]
-
-
-def _filter(variance: float, count: int) -> Callable[[Array], Array]:
-    """A Gaussian blur of `count` values; the variance is in cells²."""
-    radius = min(math.ceil(_REACH * math.sqrt(variance)), (count - 1) // 2)
-    kernel = gaussian_kernel(variance, radius)
-    if radius < _WIDE:
-        return lambda row: np.correlate(row, kernel, "same")
-    size = next_fast_len(count + radius, real=True)  # what wraps around is cut off below
-    spectrum = np.fft.rfft(kernel, size)
-
-    def by_fft(row: Array) -> Array:
-        out = np.fft.irfft(np.fft.rfft(row, size) * spectrum, size)[radius : radius + count]
-        return np.where(out > 1e-15 * out.max(), out, 0)  # anything less is rounding error
-
-    return by_fft

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from diffusion_core.data.dataset import DATA_KINDS
+from diffusion_core.data.kinds import DATA_KINDS
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.errors import SettingError
 from diffusion_core.kinds import MAX_SEED, Kind, Spec, check, setting, specs
@@ -22,6 +22,13 @@ SECTIONS: dict[str, tuple[type, Mapping[str, Kind]]] = {
     "model": (ModelSettings, MODELS),
     "sampler": (SamplerSettings, SAMPLERS),
 }
+
+
+class Sections(NamedTuple):
+    data: DataSettings
+    schedule: ScheduleSettings
+    model: ModelSettings
+    sampler: SamplerSettings
 
 
 @dataclass(frozen=True)
@@ -43,5 +50,8 @@ def check_setting(key: str, value: Any) -> Any:
         raise SettingError(key, f"is not a setting; the sections are {', '.join(SECTIONS)}")
     section, kinds = SECTIONS[name]
     if own == "kind" and not (isinstance(value, str) and value in kinds):
+        for here, kind in kinds.items():
+            if str(value).lower() in (here, *kind.elsewhere):
+                raise SettingError(key, f"{value!r} is called {here!r} here")
         raise SettingError(key, f"must be one of {', '.join(kinds)}, not {value!r:.60}")
     return check(section, own, value, key)

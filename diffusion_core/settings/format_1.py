@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from diffusion_core.data.dataset import Dataset
-from diffusion_core.data.settings import DataSettings
+from diffusion_core.kinds import Values, two_digits
 from diffusion_core.schedules import MAX_SIGMA, SCHEDULES, Schedule
-from diffusion_core.settings.defaults import Values, two_digits
+from diffusion_core.settings.defaults import within_schedule
 
 
 def data_defaults(given: Values) -> Values:
@@ -21,11 +21,11 @@ def placement_ends(schedule: Schedule, dataset: Dataset) -> dict[str, float]:
     return {"first_sigma": first, "last_sigma": last}
 
 
-def schedule_kind(data: DataSettings, dataset: Dataset, sampler: str) -> str:
+def schedule_kind(dataset: Dataset, sampler: str) -> str:
     if sampler == "langevin":
         return "geometric"
-    if (data.kind, sampler) == ("book", "ddpm"):
-        return "constant"
+    if sampler == "ddpm" and dataset.schedule:
+        return dataset.schedule
     return "cosine" if dataset.radius < 8 and dataset.finest > 0.04 else "quadratic"
 
 
@@ -46,11 +46,18 @@ def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
     }
 
 
-def sampler_presets(kind: str, dataset: Dataset, process: str, T: int) -> dict[str, Any]:
+def sampler_defaults(given: Values, dataset: Dataset, schedule: Schedule) -> Values:
+    kind = given["kind"]
+    values: dict[str, Any] = {
+        "n_samples": 100_000 if dataset.dim == 1 else 5000,
+        "steps": {"ddim": 50, "heun": 25, "dpmpp_2m": 50}.get(kind),
+        "placement": "karras" if kind == "heun" else "even",
+        "final_noise": given.get("sigma_rule") == "optimal",
+        "steps_per_level": 1,
+        "step": 0.2,
+    }
     if kind == "langevin":
-        chain = {"step": two_digits(0.08 * _scales(dataset)), "steps_per_level": 100}
-        ladder = {"steps": max(10, int(2 * _scales(dataset))), "placement": "log_snr"}
-        return chain | (ladder if process != "score" else {})
-    steps = {"ddim": 50, "heun": 25, "dpmpp_2m": 50}.get(kind)
-    placement = "karras" if kind == "heun" else "even"
-    return {"steps": steps, "placement": placement, "steps_per_level": 1, "step": 0.2}
+        values |= {"step": two_digits(0.08 * _scales(dataset)), "steps_per_level": 100}
+        if schedule.process != "score":
+            values |= {"steps": max(10, int(2 * _scales(dataset))), "placement": "log_snr"}
+    return within_schedule(values, given, schedule)

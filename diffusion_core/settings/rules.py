@@ -1,67 +1,33 @@
-"""The one table of settings that make no sense together. Everything else combines freely."""
+"""The settings that make no sense together. Everything else combines freely."""
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-from diffusion_core.errors import SettingError
+from diffusion_core.data.dataset import Dataset
 from diffusion_core.models import MODELS
-
-if TYPE_CHECKING:
-    from diffusion_core.experiment import Experiment
-
-
-def _visits_every_step(e: "Experiment") -> bool:
-    s = e.sampler
-    return s.kind == "ddpm" and s.placement == "even" and s.steps in (None, e.noise_schedule.T)
+from diffusion_core.samplers import SAMPLERS
+from diffusion_core.samplers.placement import visits_every_step
+from diffusion_core.schedules import Schedule
+from diffusion_core.settings.catalog import Sections
 
 
-# (the key to change, when it is refused, why); the reason is formatted with the experiment
-REFUSED: list[tuple[str, Callable[["Experiment"], bool], str]] = [
-    (
-        "model.kind",
-        lambda e: e.model.kind == "table" and e.dataset.dim == 2,
-        "table works in one dimension only, and this data has two",
-    ),
-    (
-        "model.target",
-        lambda e: e.model.target not in (MODELS[e.model.kind].targets or [e.model.target]),
-        "{e.model.target} is not a target of the {e.model.kind}",
-    ),
-    (
-        "model.target",
-        lambda e: (
-            e.model.target == "previous"
-            and not (e.process == "diffusion" and _visits_every_step(e))
-        ),
-        "previous is too noisy for anything but ddpm on all T steps of a β schedule; "
-        "this is {e.sampler.kind} on the {e.schedule.kind} schedule",
-    ),
-    (
-        "sampler.steps",
-        lambda e: e.sampler.placement == "even" and (e.sampler.steps or 0) > e.noise_schedule.T,
-        "must be from 1 to T = {e.noise_schedule.T} when steps are even in t, "
-        "not {e.sampler.steps}",
-    ),
-    (
-        "schedule.sigma_min",
-        lambda e: e.schedule.sigma_min > e.schedule.sigma_max,
-        "must be at most sigma_max = {e.schedule.sigma_max:g}, not {e.schedule.sigma_min:g}",
-    ),
-    (
-        "sampler.last_sigma",
-        lambda e: (e.sampler.last_sigma or 0) > (e.sampler.first_sigma or math.inf),
-        "must be at most first_sigma = {e.sampler.first_sigma:g}, not {e.sampler.last_sigma:g}",
-    ),
-    (
-        "data.columns",
-        lambda e: len(e.data.columns) not in (0, e.dataset.dim),
-        "must have one name for each of the {e.dataset.dim} columns",
-    ),
-]
-
-
-def check_combination(e: "Experiment") -> None:
-    for key, refused, reason in REFUSED:
-        if refused(e):
-            raise SettingError(key, reason.format(e=e))
+def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tuple[str, str]]:
+    """Each key that has to change, and why."""
+    model, sampler, target = MODELS[s.model.kind], s.sampler, s.model.target
+    if dataset.dim > model.most_dims:
+        yield "model.kind", f"{s.model.kind} works in one dimension only, not in {dataset.dim}"
+    if model.targets and target not in model.targets:
+        yield "model.target", f"{target} is not a target of the {s.model.kind}"
+    as_in_book = SAMPLERS[sampler.kind].ancestral and visits_every_step(schedule, sampler)
+    if target == "previous" and not as_in_book:
+        problem = "previous is too noisy for anything but ddpm on all T steps of a β schedule"
+        yield "model.target", f"{problem}; this is {sampler.kind} on the {s.schedule.kind} schedule"
+    if sampler.placement == "even" and (sampler.steps or 0) > schedule.T:
+        problem = f"must be from 1 to T = {schedule.T} when steps are even in t"
+        yield "sampler.steps", f"{problem}, not {sampler.steps}"
+    if (low := s.schedule.sigma_min) > (high := s.schedule.sigma_max):
+        yield "schedule.sigma_min", f"must be at most σ max, {high:g}, not {low:g}"
+    if (low := sampler.last_sigma or 0) > (high := sampler.first_sigma or math.inf):
+        yield "sampler.last_sigma", f"must be at most the first level's σ, {high:g}, not {low:g}"
+    if len(s.data.columns) not in (0, dataset.dim):
+        yield "data.columns", f"must have one name for each of the {dataset.dim} columns"

@@ -15,7 +15,7 @@ from diffusion_core.models import make_model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
-from diffusion_core.samplers import reverse_step
+from diffusion_core.samplers.one_step import reverse_step
 from diffusion_core.samplers.steps import Denoiser
 from diffusion_core.sampling.runs import densities, frame_levels, particles
 from diffusion_ui.figures import common

@@ -8,7 +8,7 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.progress import part_of
-from diffusion_core.samplers import langevin_sizes
+from diffusion_core.samplers.chains import langevin_sizes
 from diffusion_core.score import denoising_score_matching_loss, stability_limit
 from diffusion_ui.figures import common
 from diffusion_ui.figures.chart import Chart

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from diffusion_core.analysis.cost import sampling_seconds, training_seconds
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.sampling.runs import model_calls
@@ -10,36 +11,15 @@ from diffusion_core.sampling.runs import model_calls
 SCALE_VARIABLE = "DENOISE_LAB_LIMIT_SCALE"
 
 _SAMPLES = 2_000_000
-_SAMPLING = 2e9  # model calls × samples, in 1D; about 10 s
+_SAMPLING = 10  # seconds
 _MODEL_CALLS = 50_000
-_TRAINING = 8e11  # iterations × batch × weights; about 40 s
+_TRAINING = 40  # seconds
 _SWEEP_POINTS = 900
 _STUDY_SHARE = 10  # a sweep or a comparison may cost this many of the largest single requests
 
 
 def _scale() -> float:
     return float(os.environ.get(SCALE_VARIABLE, 1))
-
-
-def _weights(e: Experiment) -> int:
-    return e.model.width * (64 + e.model.width * (e.model.depth - 1))
-
-
-def _training(e: Experiment) -> float:
-    """The floors stand for the overhead of an iteration."""
-    if e.model.kind != "network":
-        return 0
-    return e.model.iterations * max(e.model.batch, 128) * max(_weights(e), 8000) / _TRAINING
-
-
-def _sampling(e: Experiment, samples: int) -> float:
-    """In 2D a call costs more for each point, and a large network costs more anywhere."""
-    size = max(1, _weights(e) / 12_288) if e.model.kind == "network" else 1
-    calls = model_calls(e)
-    direct = min(calls, 3 * len(e.levels))  # a chain on one level reuses its tabulated model
-    if e.dataset.dim == 1:
-        return (calls * max(samples, 20_000) + direct * 100_000 * (size - 1)) / _SAMPLING
-    return (4 * calls + 40 * direct * size) * max(samples, 1000) / _SAMPLING
 
 
 def _refuse(key: str, share: float, advice: str) -> None:
@@ -52,8 +32,10 @@ def check_cost(e: Experiment) -> None:
     steps = "T or the sampler's steps"
     _refuse("sampler.n_samples", e.sampler.n_samples * e.dataset.dim / _SAMPLES, "the samples")
     _refuse("sampler.steps_per_level", model_calls(e) / _MODEL_CALLS, f"the steps a level, {steps}")
-    _refuse("model.iterations", _training(e), "the iterations, batch, width or depth")
-    _refuse("sampler.n_samples", _sampling(e, e.sampler.n_samples), f"the samples, {steps}")
+    _refuse(
+        "model.iterations", training_seconds(e) / _TRAINING, "the iterations, batch, width or depth"
+    )
+    _refuse("sampler.n_samples", sampling_seconds(e) / _SAMPLING, f"the samples, {steps}")
 
 
 def check_sweep_size(points: int) -> None:
@@ -64,8 +46,6 @@ def check_study(points: Sequence[Experiment], steady: bool = False) -> None:
     """Many runs in one request. `steady` runs draw no samples in 1D."""
     for e in points:
         check_cost(e)
-    training = sum({e.training.key: _training(e) for e in points}.values())
-    sampling = sum(
-        _sampling(e, 0 if steady and e.dataset.dim == 1 else e.sampler.n_samples) for e in points
-    )
+    training = sum({e.training.key: training_seconds(e) for e in points}.values()) / _TRAINING
+    sampling = sum(sampling_seconds(e, steady) for e in points) / _SAMPLING
     _refuse("This study", (training + sampling) / _STUDY_SHARE, "the points, samples or steps")

@@ -17,7 +17,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from diffusion_core.data.dataset import DATA_KINDS
+from diffusion_core.data.kinds import DATA_KINDS
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import Spec, check, specs

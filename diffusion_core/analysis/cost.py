@@ -1,0 +1,19 @@
+"""Roughly how many seconds of one core an experiment takes. It depends on the settings alone."""
+
+from diffusion_core.experiment import Experiment
+from diffusion_core.sampling.runs import model_calls, why_no_density
+
+
+def training_seconds(e: Experiment) -> float:
+    work = e.model_kind.training_work
+    return work(e.model) * 5e-11 if work else 0.0
+
+
+def sampling_seconds(e: Experiment, steady: bool = False) -> float:
+    """A `steady` run carries a density in place of samples, where it can."""
+    calls, effort = model_calls(e), e.model_kind.effort(e.model)
+    prepared = min(calls, 3 * len(e.levels))  # a chain on one level reuses its tabulated model
+    samples = 0 if steady and not why_no_density(e) else e.sampler.n_samples
+    if e.dataset.space.gridded:
+        return calls * max(samples, 14_000) * 5e-9 + prepared * effort * 1e-4
+    return (calls * 2e-8 + prepared * max(effort / 6, 1) * 2e-7) * max(samples, 1000)

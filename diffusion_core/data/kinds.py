@@ -1,0 +1,76 @@
+"""The table of data kinds, and the way from data settings to a data set."""
+
+import hashlib
+from collections import ChainMap
+from collections.abc import Callable, MutableMapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from diffusion_core.data.dataset import SPACES, Dataset
+from diffusion_core.data.own_points import points_dataset, unit_defaults
+from diffusion_core.data.settings import DataSettings
+from diffusion_core.data.units import Units
+from diffusion_core.errors import SettingError
+from diffusion_core.kinds import Kind, Values
+from diffusion_core.mixture import Mixture
+from diffusion_core.numerics.cache import cached
+from diffusion_core.presets import PRESETS, Preset
+
+_MAX_MODES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class DataKind(Kind):
+    """Data that the user brings, unlike a preset."""
+
+    load: Callable[[DataSettings], Dataset]
+    adapt: Callable[[Values], Values] = lambda given: {}  # defaults that follow the given settings
+
+
+def _known_dataset(
+    truth: Mixture, span: tuple[float, float] | None = None, schedule: str | None = None
+) -> Dataset:
+    box = np.array(span)[:, None] if span else truth.box(4.5)
+    edges = tuple(np.linspace(low, high, SPACES[truth.dim].bins + 1) for low, high in box.T)
+    content = (truth.weights, truth.means, truth.stds, truth.modes, box)
+    key = hashlib.sha256(b"".join(part.tobytes() for part in content)).hexdigest()
+    return Dataset(key, truth, edges, Units.identity(truth.dim), schedule=schedule)
+
+
+def _mixture_dataset(data: DataSettings) -> Dataset:
+    count = len(data.means)
+    for name, values in (("weights", data.weights), ("stds", data.stds)):
+        if len(values) not in (1, count):
+            problem = f"must have one value, or one for each of the {count} means"
+            raise SettingError(f"data.{name}", f"{problem}, not {len(values)}")
+    if np.size(data.stds[0]) > np.size(data.means[0]):
+        raise SettingError("data.stds", "must be single numbers, as the means are")
+    # A drawn curve has many components: neighbours in the list then share a mode.
+    modes = None if count <= _MAX_MODES else np.arange(count) * 8 // count
+    return _known_dataset(Mixture.of(data.weights, data.means, data.stds, modes))
+
+
+_OWN_KINDS = {
+    "mixture": DataKind("Your mixture", ("weights", "means", "stds", "n_train"), _mixture_dataset),
+    "points": DataKind(
+        "Your points",
+        ("points", "columns", "scales", "decorrelate", "n_train"),
+        points_dataset,
+        unit_defaults,
+    ),
+}
+DATA_KINDS: MutableMapping[str, DataKind | Preset] = ChainMap[str, Any](_OWN_KINDS, PRESETS)
+
+
+def load_dataset(data: DataSettings) -> Dataset:
+    scales = data.scales[:1] if len(set(data.scales)) == 1 else data.scales  # one stands for all
+    return _load(DATA_KINDS[data.kind], replace(data, n_train=0, columns=(), scales=scales))
+
+
+@cached
+def _load(kind: DataKind | Preset, data: DataSettings) -> Dataset:
+    if isinstance(kind, Preset):
+        return _known_dataset(kind.mixture, kind.span, kind.schedule)
+    return kind.load(data)

@@ -1,0 +1,50 @@
+"""What a sampler does, found by running it on one point with a stand-in for the model."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from diffusion_core.models.base import Model
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lattice import Field
+from diffusion_core.samplers.settings import SamplerSettings
+from diffusion_core.samplers.steps import Denoiser, History, Sampler, frame_numbers
+from diffusion_core.schedules import Level
+
+
+@dataclass(frozen=True, eq=False)
+class DryRun:
+    calls: Counter[float]  # evaluations of D for each sample, by σ
+    noisy: bool  # some step adds noise
+    frames: list[int]  # the steps taken before each recorded frame
+    levels: list[Level]  # of each frame
+
+
+class _Counting(Model):
+    """However a sampler reaches the model, each row that it asks about counts."""
+
+    def __init__(self) -> None:
+        self.calls: Counter[float] = Counter()
+        self.repeats = 1
+
+    def at(self, sigma: float, queries: int) -> Field:
+        def count(y: Array) -> Array:
+            self.calls[sigma] += len(y) * self.repeats
+            return np.zeros_like(y)
+
+        return count
+
+
+def dry_run(sampler: Sampler, levels: list[Level], settings: SamplerSettings, dim: int) -> DryRun:
+    model, z = _Counting(), np.zeros((1, dim))
+    steps = list(sampler(Denoiser(model), levels, settings))
+    history: History = ()
+    for step in steps:
+        model.repeats = step.repeats
+        step.variance_at(z)
+        _, history = step.advance(z, history)
+    frames = frame_numbers(steps)
+    landed = np.searchsorted(np.cumsum([step.repeats for step in steps]), frames[1:])
+    on = [levels[0], *(steps[index].level for index in landed)]
+    return DryRun(model.calls, any(step.variance for step in steps), frames, on)
