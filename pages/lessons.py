@@ -46,9 +46,9 @@ st.sidebar.radio(
 
 lesson = lessons[name]
 st.title(lesson.title, anchor=False)
-st.markdown(lesson.question)
 for e in lesson.runs.values():
     check_cost(e)
+st.markdown(lesson.quote(lesson.question))
 if not view("revealed"):
     st.radio("Your prediction", lesson.choices, None, key=f"guess {name}", persist_state="session")
     st.button("Reveal", type="primary", on_click=visitor().set, args=("view.revealed", True))

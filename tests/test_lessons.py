@@ -38,13 +38,54 @@ def test_predict_reveal_and_open(name):
     assert links.build(at.session_state["visitor"].values, linked.process)[0] == linked
 
 
-def test_a_teacher_adds_a_lesson_as_the_doc_says(tmp_path, monkeypatch):
-    example = re.search(
-        r"```toml\n(.*?)```", (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8"), re.S
-    )[1]
-    (tmp_path / "mine.toml").write_text(example, encoding="utf-8")
-    (tmp_path / "faulty.toml").write_text(example.replace(".tv", ".tvv"), encoding="utf-8")
+@pytest.fixture
+def add_lesson(tmp_path, monkeypatch):
+    """Saves the doc's example as a teacher's file, with one piece of text replaced."""
+    doc = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+    example = re.search(r"```toml\n(.*?)```", doc, re.S)[1]
     monkeypatch.setenv("DENOISE_LAB_LESSONS", str(tmp_path))
+    return lambda name, old="", new="": (tmp_path / f"{name}.toml").write_text(
+        example.replace(old, new), encoding="utf-8"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("9-book", "", "", "already a lesson called 'book'"),
+        ("mine", "{few.tv:.2f}", "{few.tv:2f}", "{few.tv:2f} must be like"),
+        ("mine", "{few.tv:.2f}", "{ few.TV }", "{ few.TV } must be like"),
+        ("mine", "{few.tv:.2f}", "{few steps.tv}", "{few steps.tv} must be like"),
+        ("mine", "{few.tv:.2f}", "{few-steps.tv}", "'few-steps' is not one of"),
+        ("mine", "It hardly changes.", "{few.tv}", "in the question or a part"),
+        ("mine", '"tune"', '"ddpm"', "the ddpm page cannot show 'few'"),
+        ("mine", '"tune"', '"score"', "the score page cannot show 'few'"),
+        ("mine", '"tune"', '"tune", view = { process = "flow" }', "must be diffusion"),
+    ],
+)
+def test_a_faulty_lesson_is_named_and_replaces_none(add_lesson, name, old, new, message):
+    add_lesson(name, old, new)
+    lessons, [problem] = all_lessons()
+    assert problem.startswith(f"{name}.toml") and message in problem
+    assert lessons == LESSONS
+
+
+def test_a_run_may_have_a_hyphen_in_its_name(add_lesson):
+    add_lesson("mine", "few", "few-steps")
+    mine = all_lessons()[0]["mine"]
+    assert f"is {mine.fact('few-steps', 'tv'):.2f}," in mine.quote(mine.parts[0].text)
+    assert mine.holds(mine.claims[0])
+
+
+def test_the_samplers_page_races_the_linked_run(add_lesson):
+    add_lesson("mine", '"tune"', '"samplers"')
+    at = open_page("lessons", {"view.lesson": "mine", "view.revealed": "true"})
+    assert "| DDIM | 5 |" in text(click(at, "Open these settings in the full page"))
+
+
+def test_a_teacher_adds_a_lesson_as_the_doc_says(add_lesson):
+    add_lesson("mine")
+    add_lesson("faulty", ".tv", ".tvv")
     at = open_page("lessons", {"view.lesson": "mine", "view.revealed": "true"})
     assert "faulty.toml" in text(at) and "'tvv' is not one of" in text(at)
     assert figures(at)

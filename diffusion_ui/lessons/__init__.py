@@ -15,11 +15,15 @@ from diffusion_ui.figures.data import data_picture
 from diffusion_ui.figures.style import Figure
 from diffusion_ui.lessons.vocabulary import FACTS, FIGURES, Where
 from diffusion_ui.state import links
+from diffusion_ui.state.view import View
 
-_FACT = r"(\w+)\.([a-z]\w*)"
-_QUOTE = re.compile(rf"\{{{_FACT}(?::(,?\.\d[fg%]))?\}}")
+_FACT = r"([\w-]+)\.([a-z]\w*)"
+_QUOTE = re.compile(rf"\{{{_FACT}(?::(,?\.\d[efg%]))?\}}")
 _SIDE = rf"(?:([\d.]+) \* )?(?:{_FACT}|([\d.]+))"
 _CLAIM = re.compile(rf"{_SIDE} ([<>~]) {_SIDE}")
+_ONLY = dict.fromkeys(("ddpm", "forward", "training"), ("diffusion", "ddpm")) | {
+    "score": ("score", "langevin")
+}  # pages that show one process and sampler
 
 
 class _Strict(BaseModel):
@@ -35,7 +39,7 @@ class Part(_Strict):
 class Link(_Strict):
     page: Literal["ddpm", "forward", "training", "score", "samplers", "tune"]
     run: str
-    pins: list[str] = []  # runs to compare on the Tune page
+    pins: list[str] = Field([], max_length=len(links.PINS))  # runs to compare on the Tune page
     view: dict[str, Any] = {}
 
 
@@ -63,7 +67,14 @@ class Lesson(_Strict):
         for claim in self.claims:
             if not _CLAIM.fullmatch(claim):
                 raise ValueError(f"the claim {claim!r} must be like 'a.tv > 2 * b.tv'")
-        quoted = [match[:2] for part in self.parts for match in _QUOTE.findall(part.text)]
+        text = "\n".join([self.question, *(part.text for part in self.parts)])
+        left = "\n".join([self.title, *self.choices, _QUOTE.sub("", text)])
+        names = "|".join(map(re.escape, self.changes))
+        if raw := re.search(
+            rf"\{{\s*(({names})\.[^{{}}\n]*|[\w -]+\.({'|'.join(FACTS)})\b.*?)\}}", left
+        ):
+            raise ValueError(f"{raw[0]} must be like {{run.tv:.2f}}, in the question or a part")
+        quoted = [match[:2] for match in _QUOTE.findall(text)]
         quoted += [match for claim in self.claims for match in re.findall(_FACT, claim)]
         runs = [
             self.link.run,
@@ -76,11 +87,34 @@ class Lesson(_Strict):
         for used, known in ((runs, self.runs), (figures, FIGURES), (facts, FACTS)):
             if unknown := [name for name in used if name not in known]:
                 raise ValueError(f"{unknown[0]!r} is not one of {', '.join(known)}")
-        self.view_values()
         return self
 
+    @model_validator(mode="after")
+    def _check_link(self) -> "Lesson":
+        e, page = self.runs[self.link.run], self.link.page
+        own = e.process, e.sampler.kind
+        if self.view_values()["view.process"] != e.process:
+            raise ValueError(f"link.view.process must be {e.process}, as in {self.link.run!r}")
+        if _ONLY.get(page, own) != own or (page == "samplers" and not self._race()):
+            raise ValueError(
+                f"the {page} page cannot show {self.link.run!r}, which runs {e.sampler.kind} on "
+                f"a {e.process} schedule. The tune page shows any run"
+            )
+        return self
+
+    def _race(self) -> dict[str, Any]:
+        """The view in which the Samplers page races the linked run, if it can."""
+        e = self.runs[self.link.run]
+        if "placement" not in e.section("sampler"):
+            return {}
+        rivals = tuple(dict.fromkeys((e.sampler.kind, *View.samplers)))
+        race = {"samplers": rivals, "steps": len(e.levels) - 1}
+        return race | {"placement": e.sampler.placement, "levels": e.sampler.levels}
+
     def view_values(self) -> links.Values:
-        return {f"view.{k}": links.check_flat(f"view.{k}", v) for k, v in self.link.view.items()}
+        view = self._race() if self.link.page == "samplers" else {}
+        view |= {"process": self.runs[self.link.run].process} | self.link.view
+        return {f"view.{k}": links.check_flat(f"view.{k}", v) for k, v in view.items()}
 
     def fact(self, run: str, name: str) -> float:
         value = FACTS[name](self.runs[run], self.where)
@@ -123,14 +157,19 @@ def _load(path: Path, modified: float) -> Lesson:
 def all_lessons() -> tuple[dict[str, Lesson], list[str]]:
     """The lessons by file name without its number, and a note on each file that is faulty."""
     extra = os.environ.get("DENOISE_LAB_LESSONS")
-    lessons, problems = {}, []
+    lessons: dict[str, Lesson] = {}
+    problems = []
     for folder in [Path(__file__).parent, *([Path(extra)] if extra else [])]:
         for path in sorted(folder.glob("*.toml")):
+            name = re.sub(r"^\d+-", "", path.stem)
             try:
-                lessons[re.sub(r"^\d+-", "", path.stem)] = _load(path, path.stat().st_mtime)
+                if name in lessons:
+                    raise ValueError(f"there is already a lesson called {name!r}. Rename the file")
+                lessons[name] = _load(path, path.stat().st_mtime)
             except ValidationError as error:
                 first = error.errors()[0]
-                problems.append(f"{path.name}: {'.'.join(map(str, first['loc']))} {first['msg']}")
+                place, problem = ".".join(map(str, first["loc"])), first["msg"]
+                problems.append(f"{path.name}: {place} {problem.removeprefix('Value error, ')}")
             except (ValueError, OSError) as error:
                 problems.append(f"{path.name}: {error}")
     return lessons, problems
