@@ -57,7 +57,7 @@ def _run(path: Path, out: Path) -> None:
     from diffusion_core import run
     from diffusion_core.progress import Progress, watching
     from diffusion_ui import export
-    from diffusion_ui.figures.reverse import sampling
+    from diffusion_ui.figures.views import sampling
 
     export.check_experiment_size(path.stat().st_size)
     experiment = export.read_experiment(path.read_bytes())

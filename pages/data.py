@@ -5,7 +5,7 @@ import streamlit as st
 from diffusion_core.presets import PRESETS
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
-from diffusion_ui.figures.data import thumbnail
+from diffusion_ui.figures.views import thumbnail
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import SHOWN, visitor
 from diffusion_ui.tabs.draw import draw_tab

@@ -6,7 +6,7 @@ from diffusion_core.ddpm import conditional_distribution
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import Bench
 from diffusion_ui.display import chart, heading
-from diffusion_ui.figures.reverse import sampling
+from diffusion_ui.figures.views import sampling
 from diffusion_ui.notation import tex
 
 heading(

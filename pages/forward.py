@@ -11,8 +11,8 @@ from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import Bench
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
-from diffusion_ui.figures import forward
-from diffusion_ui.figures.common import axis_value, view_box
+from diffusion_ui.figures import curves, views
+from diffusion_ui.figures.axes import axis_value, view_box
 from diffusion_ui.notation import tex
 
 
@@ -45,13 +45,13 @@ e = bench.ready(status=tab == "back")
 previous, level = e.noise_schedule.levels[t - 1 : t + 1]
 keep, beta = forward_step(level, previous)
 if tab == "noise":
-    chart(forward.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
+    chart(views.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
     st.latex(
         rf"q(z_{{{t}}} \mid x) = \mathcal N(\sqrt{{\alpha_t}}\,x,\ 1 - \alpha_t) = "
         rf"\mathcal N({tex(level.signal)}\,x,\ {tex(level.noise**2)})"
     )
 elif tab == "back":
-    chart(forward.step_back(e, t, point), "The true reverse step beside the model's Gaussian")
+    chart(views.step_back(e, t, point), "The true reverse step beside the model's Gaussian")
     st.latex(
         r"q(z_{t-1} \mid z_t) \propto q(z_t \mid z_{t-1})\,q(z_{t-1}) \quad \text{against} \quad "
         rf"Pr(z_{{t-1}} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2), "
@@ -59,7 +59,7 @@ elif tab == "back":
     )
     st.caption("With large steps, a small t and zₜ between two modes, the true step splits in two.")
 else:
-    chart(forward.schedule_curves(e, t), "β, α and the log signal-to-noise ratio over time")
+    chart(curves.schedule_curves(e, t), "β, α and the log signal-to-noise ratio over time")
     st.latex(
         rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({tex(keep)}\,z_{{{t - 1}}},\ {tex(beta)}), "
         rf"\qquad \alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) "

@@ -8,7 +8,7 @@ from diffusion_ui import readouts
 from diffusion_ui.controls.race import racers
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading, table
-from diffusion_ui.figures import race
+from diffusion_ui.figures import curves, views
 
 heading(
     "Samplers",
@@ -19,9 +19,9 @@ tab = view_control("samplers_tab")
 runs, metric = racers(with_metric=tab == "calls")
 
 if tab == "paths":
-    chart(race.side_by_side(*runs), "Each sampler's paths and samples")
+    chart(views.side_by_side(*runs), "Each sampler's paths and samples")
 else:
-    figure = race.error_against_calls(*runs, metric=metric)
+    figure = curves.error_against_calls(*runs, metric=metric)
     chart(figure, "Each sampler's error against model calls, and the levels that it visits")
 names, floors = distances_in_order(runs[0].dataset), run(runs[0]).floors
 rows = [

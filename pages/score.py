@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from diffusion_core.analysis import diagnostics
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import Bench
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
-from diffusion_ui.figures import score
-from diffusion_ui.figures.common import outputs
-from diffusion_ui.figures.reverse import sampling
+from diffusion_ui.figures import curves, views
+from diffusion_ui.figures.views import outputs, sampling
 from diffusion_ui.notation import tex
 
 heading(
@@ -37,18 +37,18 @@ elif tab == "plain":
         "The plain chain takes as many steps, all at σ min, and rarely crosses between modes."
     )
 elif tab == "score":
-    chart(score.score_field(e, sigma), "The learned score and the exact one, and their difference")
+    chart(views.score_field(e, sigma), "The learned score and the exact one, and their difference")
     st.latex(r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2")
 elif tab == "loss":
-    chart(score.loss_by_level(e), "The score matching loss at each level, over its floor")
-    _, own, floor = score.level_losses(e)
+    chart(curves.loss_by_level(e), "The score matching loss at each level, over its floor")
+    _, own, floor = diagnostics.level_losses(e)
     st.latex(
         r"\text{score matching loss} = "
         r"E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma \rVert^2 = "
         rf"{tex(own.mean())}, \qquad \text{{floor }} {tex(floor.mean())}"
     )
 else:
-    chart(score.step_sizes(e), "The step size at each level, under its stability limit")
+    chart(curves.step_sizes(e), "The step size at each level, under its stability limit")
     st.caption(f"The narrowest mode has the width $c = {tex(e.dataset.finest, 3)}$.")
 if tab in ("score", "loss"):
     readouts.exact_model_hint(e)
@@ -56,5 +56,5 @@ if tab in ("annealing", "steps"):
     st.latex(
         r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon, \qquad "
         rf"h = {tex(e.sampler.step, 3)}\,\sigma^2, \qquad "
-        rf"h_L = {tex(score.langevin_steps(e)[1][-1], 3)}"
+        rf"h_L = {tex(diagnostics.langevin_steps(e)[1][-1], 3)}"
     )

@@ -10,7 +10,7 @@ from diffusion_ui import losses, readouts
 from diffusion_ui.controls.experiment import Bench
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
-from diffusion_ui.figures import training
+from diffusion_ui.figures import curves, views
 from diffusion_ui.notation import tex
 
 heading(
@@ -29,13 +29,13 @@ with st.sidebar:
 e = bench.ready()
 
 if tab == "step":
-    chart(training.learned_step(e, t), "The learned step and the exact one, over training pairs")
+    chart(views.learned_step(e, t), "The learned step and the exact one, over training pairs")
     st.latex(r"f_t[z] = m_t\big(z, \hat x(z)\big)")
     st.caption("mₜ(zₜ, x) is the mean of the step back if x were known; x̂ is the model's guess.")
 else:
     if reason := Metrics(e).why_unavailable("neg_elbo"):
         raise SettingError("sampler.sigma_t", f"must be above 0 here. {reason}")
-    chart(training.loss_terms(e), "The ELBO by step, over its floor, and by term")
+    chart(curves.loss_terms(e), "The ELBO by step, over its floor, and by term")
     elbo = negative_elbo(e)
     st.latex(
         rf"-\text{{ELBO}} = \underbrace{{{tex(elbo.reconstruction)}}}_\text{{reconstruction}} + "
@@ -53,6 +53,6 @@ st.caption(losses.METHODS[e.model.kind])
 readouts.exact_model_hint(e)
 if e.model.kind == "network":
     chart(
-        training.loss_curve(e, trained_network(e.training).losses),
+        curves.loss_curve(e, trained_network(e.training).losses),
         "The training loss over its floor",
     )

@@ -10,8 +10,8 @@ from streamlit.testing.v1 import AppTest
 
 from diffusion_core import run
 from diffusion_core.data.units import Units
-from diffusion_ui.figures.common import axis_value, data_axis
-from diffusion_ui.figures.data import data_picture
+from diffusion_ui.figures.axes import axis_value, data_axis
+from diffusion_ui.figures.views import data_picture
 
 RNG = np.random.default_rng(0)
 TWO_MODES = np.concatenate([RNG.normal(-1, 0.2, 1500), RNG.normal(1, 0.4, 3500)])

@@ -14,7 +14,7 @@ from diffusion_core.numerics.cache import is_cached
 from diffusion_core.progress import Progress, also_watching
 from diffusion_core.sampling.runs import particles
 from diffusion_ui.display import draw, literal
-from diffusion_ui.figures.training import loss_curve
+from diffusion_ui.figures.curves import loss_curve
 from diffusion_ui.serving.progress_bar import every, stoppable
 from diffusion_ui.state.visitor import toolbar, visitor
 

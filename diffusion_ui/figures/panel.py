@@ -138,19 +138,24 @@ class Panel:
     ) -> int:
         style = {"color": colour, "size": size, **marker}
         hover = "x+y" if size > 5 else "skip"
-        return self.add(
-            {**self.xy(x, y), "mode": "markers", "marker": style, "hoverinfo": hover}, name
-        )
+        look = {"mode": "markers", "marker": style, "hoverinfo": hover}
+        return self.add(self.xy(x, y) | look, name)
+
+    def cloud(self, points: ArrayLike, *style: Any, **marker: Any) -> int:
+        """`dots`, for (n, 2) points."""
+        x, y = np.transpose(points)
+        return self.dots(x, y, *style, **marker)
 
     def arrows(self, tails: Array, moves: Array, colour: str, name: str) -> int:
         tips, side = tails + moves, moves[:, ::-1] * [0.16, -0.16]
-        strokes = np.array(
-            [tails, tips, tips - 0.3 * moves + side, tips, tips - 0.3 * moves - side]
-        )
+        neck = tips - 0.3 * moves
+        strokes = np.array([tails, tips, neck + side, tips, neck - side])
         return self.lines(strokes[..., 0], strokes[..., 1], colour, name, 1.4)
 
-    def heatmap(self, x: Array, y: Array, image: str) -> None:
-        """`image` has a pixel at each of the even x and y, with x running left to right.
+    def shade(
+        self, x: Array, y: Array, values: Array, peak: float, colour: str, top: float = 0.9
+    ) -> None:
+        """An image with a pixel at each of the even x and y, with x running left to right.
 
         It goes into the layout, since Plotly erases heatmap traces while it animates.
         """
@@ -161,13 +166,9 @@ class Panel:
         corner = {"x": across[0] - half_x, "y": up[-1] + half_y}
         size = {"sizex": abs(2 * half_x * len(x)), "sizey": 2 * half_y * len(y)}
         axes = {"xref": f"x{self.suffix}", "yref": f"y{self.suffix}"}
+        image = heatmap_image(values, peak, colour, top)
         look = {"source": image, "sizing": "stretch", "layer": "below"}
         self.images.append(axes | look | {k: float(v) for k, v in (corner | size).items()})
-
-    def shade(
-        self, x: Array, y: Array, values: Array, peak: float, colour: str, top: float = 0.9
-    ) -> None:
-        self.heatmap(x, y, heatmap_image(values, peak, colour, top))
 
     def contours(self, x: Array, y: Array, values: Array, colour: str, name: str) -> int:
         """At 5% and 55% of the peak."""
@@ -184,11 +185,7 @@ class Panel:
         size = max(map(abs, values)) or 1
         digits = f"{max(0, 2 - math.floor(math.log10(size)))}f" if size > 1e-4 else "2g"
         labels = [f"{value:+z.{digits}}" for value in values[:-1]] + [f"{values[-1]:.{digits}}"]
-        text = {
-            "text": labels,
-            "textposition": "outside",
-            "cliponaxis": False,
-        }
+        text = {"text": labels, "textposition": "outside", "cliponaxis": False}
         measure = ["relative"] * (len(values) - 1) + ["total"]
         shape = {"type": "waterfall", "x": names, "y": values, "measure": measure}
         return self.add(shape | bars | text | {"connector": {"line": {"color": GUIDE, "width": 1}}})

@@ -12,10 +12,8 @@ def for_projector(figure: Figure) -> Figure:
         return trace | {"line": line | {"width": 1.9 * line["width"]}} if "width" in line else trace
 
     font = {"size": 18}
-    layout = figure["layout"] | {
-        "font": font,
-        "legend": figure["layout"]["legend"] | {"font": font},
-    }
+    layout = figure["layout"] | {"font": font}
+    layout["legend"] = layout["legend"] | {"font": font}
     layout["margin"] = layout["margin"] | {"l": 76, "t": 62, "b": layout["margin"]["b"] + 14}
     layout["height"] = min(layout["height"], 490)  # the larger text above takes the rest
     for name, axis in figure["layout"].items():
@@ -35,16 +33,14 @@ def for_phone(figure: Figure) -> Figure:
     inner = len(suffixes) * (panel + gap) - gap
     for number, suffix in enumerate(suffixes):
         top = 1 - number * (panel + gap) / inner
-        layout[f"xaxis{suffix}"] = layout[f"xaxis{suffix}"] | {"domain": [0, 1]}
+        x, y = f"xaxis{suffix}", f"yaxis{suffix}"
+        layout[x] = layout[x] | {"domain": [0, 1]}
         rows = [max(top - panel / inner, 0), top]
-        layout[f"yaxis{suffix}"] = layout[f"yaxis{suffix}"] | {
-            "domain": rows,
-            "showticklabels": True,
-        }
-        if "dtick" in layout[f"yaxis{suffix}"]:  # there is room for whole decades only
-            layout[f"yaxis{suffix}"]["dtick"] = 1
-        if layout[f"xaxis{suffix}"]["type"] == "category":
-            layout[f"xaxis{suffix}"] |= {"tickfont": {"size": 9}}
+        layout[y] = layout[y] | {"domain": rows, "showticklabels": True}
+        if "dtick" in layout[y]:  # there is room for whole decades only
+            layout[y]["dtick"] = 1
+        if layout[x]["type"] == "category":
+            layout[x] |= {"tickfont": {"size": 9}}
     names = sum(trace["showlegend"] for trace in figure["data"])
     layout["margin"] = layout["margin"] | {"t": 30 + 26 * ((names + 1) // 2)}
     layout["height"] = inner + layout["margin"]["t"] + layout["margin"]["b"]

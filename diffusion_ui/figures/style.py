@@ -7,8 +7,17 @@ Trace = dict[str, Any]
 
 # Each keeps its meaning on every page, and reads on light and dark.
 TRUTH, MODEL, SAMPLES, GUIDE = "#3585dd", "#e8820c", "#17a38b", "#8b8f99"
-SERIES = ("#a865d6", "#d9a521", "#e0567c", "#7d8794", "#6a9f2e", "#a9744a")  # several runs
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
+SERIES: tuple[str, ...] = ("#a865d6", "#d9a521", "#e0567c", "#7d8794", "#6a9f2e")
+SERIES += ("#a9744a", "#1fb5d4", "#d63a26", "#5a5fe0", "#e68fd2")
+_SYMBOLS: tuple[str, ...] = ("circle", "square", "diamond", "triangle-up", "x")
+_SYMBOLS += ("star", "triangle-down", "cross", "hourglass", "bowtie")
+
+
+def series(number: int) -> Trace:
+    """A line with a colour and a marker of its own."""
+    line = {"color": SERIES[number % len(SERIES)], "width": 2}
+    marker = {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "size": 8}
+    return {"mode": "lines+markers", "line": line, "marker": marker}
 
 
 def fade(colour: str, opacity: float) -> str:

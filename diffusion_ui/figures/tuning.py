@@ -11,7 +11,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.numerics.cache import cached
 from diffusion_core.settings.catalog import spec_of
-from diffusion_ui.figures import common
+from diffusion_ui.figures import views
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.style import GUIDE, MODEL, SERIES, Figure, fade
@@ -26,7 +26,8 @@ def budget(e: Experiment, metric: str) -> Figure:
     chart.layout["margin"]["b"] += 16  # names take up to three lines
     panel = chart.panel("Error budget", Axis(named=True), Axis(METRICS[metric].label), (0, 2))
     panel.waterfall([*names, "Observed"], [*errors, sum(errors)], MODEL)
-    common.draw_output(chart, e, common.output_title(e), (1, 2))
+    view = views.view_of(e)
+    view.output(chart, view.output_title, (1, 2))
     return chart.figure()
 
 

@@ -11,8 +11,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from diffusion_core.experiment import Experiment
-from diffusion_ui.figures.data import data_picture
 from diffusion_ui.figures.style import Figure
+from diffusion_ui.figures.views import data_picture
 from diffusion_ui.lessons.vocabulary import FACTS, FIGURES, Where
 from diffusion_ui.state import links
 from diffusion_ui.state.view import View

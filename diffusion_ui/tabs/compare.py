@@ -9,7 +9,7 @@ from diffusion_core.metrics.distances import distances_in_order
 from diffusion_core.sampling.runs import model_calls
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.display import chart, literal, table
-from diffusion_ui.figures.common import outputs
+from diffusion_ui.figures.views import outputs
 from diffusion_ui.serving.limits import check_study
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import SHOWN, visitor

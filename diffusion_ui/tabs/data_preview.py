@@ -7,7 +7,7 @@ import streamlit as st
 from diffusion_core.experiment import Experiment
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.display import chart, literal
-from diffusion_ui.figures.data import data_picture
+from diffusion_ui.figures.views import data_picture
 from diffusion_ui.state.visitor import visitor
 
 

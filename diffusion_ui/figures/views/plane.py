@@ -1,0 +1,172 @@
+"""Two-dimensional data: densities as shades and outlines, samples as dots, fields as arrows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from diffusion_core.analysis import diagnostics
+from diffusion_core.analysis.grids import centres, grid, grid_points, thin
+from diffusion_core.data.dataset import training_set
+from diffusion_core.ddpm import marginal
+from diffusion_core.mixture import Mixture
+from diffusion_core.numerics.arrays import Array
+from diffusion_core.sampling.runs import particles
+from diffusion_core.schedules import Level
+from diffusion_ui.figures.axes import data_axis
+from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.panel import Axis, Panel, heatmap_image, joined
+from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
+from diffusion_ui.figures.views.base import PATHS, Cell, Lane, View
+
+_MAX_DOTS = 1500
+_TRAIL = 40  # frames of a path that stay in view
+_ARROWS = 17  # along each axis
+
+
+class Plane(View):
+    def thumbnail(self) -> Array:
+        box = self.truth.box(3.5)
+        pixel, (x, y) = np.ptp(box, axis=0).max() / 160, box.mean(0)
+        edges = [x + pixel * np.arange(-120, 121), y + pixel * np.arange(-80, 81)]
+        masses = self.truth.bin_masses(edges)
+        return np.sqrt(masses / masses.max()).T[::-1]
+
+    def data_picture(self) -> Figure:
+        chart, data, title, cell = Chart(400), self.e.dataset, self.data_title, (0, 1)
+        if data.units.slope:
+            self._draw_as_given(chart)
+            title, cell = "Decorrelated", (1, 2)
+        panel = self._panel(chart, title, cell, data.box)
+        _shade(panel, self.truth, cells=160)
+        if data.pool is not None:
+            panel.cloud(data.pool[:_MAX_DOTS], fade(GUIDE, 0.8), "Training points")
+            _outline(panel, self.truth, TRUTH, self.truth_name)
+        return chart.figure()
+
+    def forward_process(self, t: int, x: diagnostics.Point) -> Figure:
+        chart = Chart(520, animated=True)
+        levels, from_x, paths = diagnostics.forward_walks(self.e, x)
+        labels = [f"t = {level.t:.0f}" for level in levels]
+        self._animate(chart, "Data turning into noise", paths, levels, labels)
+        panel = self._panel(chart, f"Kernel and marginal at t = {t}", (1, 2))
+        _shade(panel, marginal(self.truth, self.e.noise_schedule.levels[t]))
+        walked = from_x[[level.t <= t for level in levels]]
+        panel.lines(walked[..., 0], walked[..., 1], fade(SERIES[0], 0.7), "Paths from x", 1)
+        _outline(panel, diagnostics.kernel(self.e, t, x), SERIES[0], "Kernel q(zₜ | x)")
+        panel.cloud([x], SERIES[0], "x", 11, symbol="x")
+        return chart.figure(shown_frame=0)
+
+    def step_back(self, t: int, z: diagnostics.Point) -> Figure:
+        chart, (true, model, near) = Chart(440), diagnostics.steps_back(self.e, t, z)
+        frame, level, titles = self.step_back_frame(t)
+        panel = self._panel(chart, titles[0], (0, 2), near)
+        _shade(panel, true)
+        _outline(panel, true, TRUTH, f"{self.truth_name}: q")
+        _outline(panel, model, MODEL, "Model: Pr")
+        panel.cloud([z], GUIDE, "zₜ", 11, symbol="x")
+        panel = self._panel(chart, titles[1], (1, 2))
+        _shade(panel, marginal(self.truth, level))
+        panel.cloud(particles(self.e).paths[frame, :1000], MODEL, "Model: Pr")
+        panel.cloud([z], GUIDE, "zₜ", 11, symbol="x")
+        return chart.figure()
+
+    def learned_step(self, t: int) -> Figure:
+        chart, z = Chart(480), grid_points(self.box, _ARROWS)
+        exact, learned = diagnostics.mean_moves(self.e, t, z)
+        stretch = self._arrow_room() / np.quantile(np.hypot(*exact.T), 0.85)
+        panel = self._panel(chart, f"The step fₜ[z] − z at t = {t}, × {stretch:.2g}", (0, 2))
+        panel.arrows(z, stretch * exact, TRUTH, self.exact_name)
+        panel.arrows(z, stretch * learned, MODEL, "Learned")
+        panel = self._panel(chart, "Training pairs, zₜ to zₜ₋₁", (1, 2))
+        _shade(panel, marginal(self.truth, self.e.noise_schedule.levels[t]))
+        noisy, moves = diagnostics.training_moves(self.e, t)
+        panel.arrows(noisy[:250], moves[:250], GUIDE, "Training pairs")
+        return chart.figure()
+
+    def score_field(self, sigma: float) -> Figure:
+        chart, noisy, y = Chart(500), self.truth.noised(1, sigma), grid_points(self.box, _ARROWS)
+        panel = self._panel(chart, f"Score at σ = {sigma:.3g}", (0, 2))
+        _shade(panel, noisy)
+        exact, learned, _ = diagnostics.scores(self.e, sigma, y)
+        length = np.hypot(*exact.T)[:, None]  # lengths are squashed, equally for both
+        stretch = self._arrow_room() / (length + 0.3 * np.median(length))
+        panel.arrows(y, stretch * exact, TRUTH, self.exact_name)
+        panel.arrows(y, stretch * learned, MODEL, "Learned")
+        error = diagnostics.scores(self.e, sigma, grid_points(self.box, 64))[2].reshape(64, 64)
+        panel = self._panel(chart, "Error σ·|learned − exact|, full colour at 3", (1, 2))
+        across, up = map(centres, grid(self.box, 64))
+        panel.shade(across, up, error**2, 9, MODEL, top=0.7)
+        _outline(panel, noisy, TRUTH, "Noisy data")
+        return chart.figure()
+
+    def sampling(self) -> Figure:
+        chart, (_, _, levels, labels) = Chart(520, animated=True), self.timeline()
+        self._animate(chart, "Particles and paths", particles(self.e).paths, levels, labels)
+        self.output(chart, self.output_title, (1, 2))
+        return chart.figure()
+
+    def output(self, chart: Chart, title: str, cell: Cell) -> None:
+        panel = self._panel(chart, title, cell, self.e.dataset.box)
+        shown = particles(self.e).final[: _MAX_DOTS // max(1, cell[1] - 1)]
+        panel.cloud(shown, fade(SAMPLES, 0.75), "Samples")
+        _outline(panel, self.truth, TRUTH, self.truth_name)
+        self.mark_training_points(panel, "x-thin")
+
+    def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> Lane:
+        panel, paths = self._panel(chart, self.lane_title(), cell), particles(self.e).paths
+        _shade(panel, self.truth)
+        panel.lines(paths[:, :5, 0], paths[:, :5, 1], fade(GUIDE, 0.8), "Paths", 1)
+        dots = panel.dots([], [], SAMPLES, "Samples")
+        for cloud in diagnostics.clouds_at(self.e, list(steps.values())):
+            yield {dots: panel.xy(*cloud[: 1600 // cell[1]].T)}
+
+    def _panel(self, chart: Chart, title: str, cell: Cell, box: Array | None = None) -> Panel:
+        """Among four or more, only the first labels its vertical axis."""
+        across, up = (data_axis(self.e, self.box if box is None else box, axis) for axis in (0, 1))
+        if cell[0] and cell[1] > 3:
+            up = replace(up, title="", ticks=False)
+        return chart.panel(title, across, up, cell, square=not self.estimated)
+
+    def _arrow_room(self) -> float:
+        return float(0.9 * np.ptp(self.box, axis=0).min() / _ARROWS)
+
+    def _animate(
+        self, chart: Chart, title: str, paths: Array, levels: list[Level], labels: list[str]
+    ) -> None:
+        """Particles and a few trails over the moving true density."""
+        panel = self._panel(chart, title, (0, 2))
+        _shade(panel, self.truth, cells=96)
+        trails = panel.line([], [], GUIDE, "Recent paths", 1.2)
+        dots = panel.dots([], [], SAMPLES, "Samples", 4)
+        for index in thin(len(levels), 34):
+            recent = paths[max(0, index - _TRAIL) : index + 1, :PATHS].transpose(2, 0, 1)
+            moved = {trails: panel.xy(*joined(*recent)), dots: panel.xy(*paths[index, :400].T)}
+            masses = marginal(self.truth, levels[index]).bin_masses(grid(self.box, 96))
+            chart.frame(labels[index], moved, heatmap_image(masses, masses.max() or 1, TRUTH, 0.6))
+
+    def _draw_as_given(self, chart: Chart) -> None:
+        """Decorrelated points in their own two columns."""
+        data, axes = self.e.dataset, []
+        z = training_set(data, _MAX_DOTS, self.e.seed)
+        v = data.units.on_scales(z[((data.box[0] <= z) & (z <= data.box[1])).all(1)])
+        for column, name, log in zip(v.T, self.e.columns, data.units.logs, strict=True):
+            middle, half = (column.min() + column.max()) / 2, 0.55 * np.ptp(column) or 1
+            axes.append(Axis(name + " (log-like)" * bool(log), (-1, 1), middle, half, log_like=log))
+        x, y = ((column - axis.shift) / axis.scale for column, axis in zip(v.T, axes, strict=True))
+        panel = chart.panel("Your points", axes[0], axes[1], (0, 2))
+        panel.dots(x, y, fade(GUIDE, 0.8), "Training points")
+
+
+def _masses(panel: Panel, mixture: Mixture, cells: int) -> tuple[Array, Array, Array]:
+    """The centres of cells across and up the panel, and the mass in each."""
+    edges = grid(np.array([panel.x.span, panel.y.span]).T, cells)
+    return centres(edges[0]), centres(edges[1]), mixture.bin_masses(edges)
+
+
+def _shade(panel: Panel, mixture: Mixture, cells: int = 128) -> None:
+    x, y, masses = _masses(panel, mixture, cells)
+    panel.shade(x, y, masses, masses.max() or 1, TRUTH, top=0.6)
+
+
+def _outline(panel: Panel, mixture: Mixture, colour: str, name: str) -> None:
+    panel.contours(*_masses(panel, mixture, 90), colour, name)

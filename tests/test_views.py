@@ -1,0 +1,53 @@
+import plotly.graph_objects as go
+import pytest
+from helpers import experiment
+
+from diffusion_core.errors import SettingError
+from diffusion_core.samplers import SAMPLERS
+from diffusion_core.sampling.runs import why_no_density
+from diffusion_ui.figures import curves, views
+from diffusion_ui.figures.style import series
+
+PLANE = {"kind": "mixture", "weights": [1], "means": [[-1, 0], [1, 1]], "stds": [0.3]}
+
+
+def quick(kind, data="book"):
+    return experiment(data, None, "exact", {"kind": kind, "steps": 5, "n_samples": 300})
+
+
+def names(figure):
+    go.Figure(figure["data"], figure["layout"])
+    return {trace["name"] for trace in figure["data"]}
+
+
+@pytest.mark.parametrize("kind", SAMPLERS)
+def test_the_noise_free_curve_is_drawn_only_where_there_is_one(kind):
+    e = quick(kind)
+    for figure in views.sampling(e), views.outputs(e, titles=("",)):
+        assert ("Model, noise-free" in names(figure)) == (why_no_density(e) is None)
+    assert "Model: Pr" in names(views.step_back(e, 2, (0.0,)))
+
+
+@pytest.mark.parametrize("data", ["book", PLANE])
+def test_a_sampler_keeps_its_style_in_any_race(data):
+    runs = [quick(kind, data) for kind in ("ddim", "heun")]
+    both, alone = (curves.error_against_calls(*r, metric="w1")["data"] for r in (runs, runs[1:]))
+    assert alone[1] in both and alone[1]["name"] == "Heun"
+    assert "Samples" in names(views.side_by_side(runs[1]))
+
+
+def test_every_sampler_has_a_colour_and_a_marker_of_its_own():
+    styles = [series(number) for number in range(len(SAMPLERS))]
+    assert len({style["line"]["color"] for style in styles}) == len(SAMPLERS)
+    assert len({style["marker"]["symbol"] for style in styles}) == len(SAMPLERS)
+
+
+def test_a_view_may_leave_a_figure_out():
+    class OnlySampling(views.View):
+        def sampling(self):
+            return {}
+
+    view = OnlySampling(quick("ddim"))
+    assert view.draws("sampling") and not view.draws("step_back")
+    with pytest.raises(SettingError, match="no such figure"):
+        view.step_back(1, (0.0,))
