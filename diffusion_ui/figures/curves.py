@@ -111,4 +111,6 @@ def error_against_calls(*runs: Experiment, metric: str) -> Figure:
     every, visited = first.noise_schedule.levels[1:], first.levels[:-1]
     panel.line([v.t for v in every], [v.sigma for v in every], GUIDE, "Schedule")
     panel.dots([v.t for v in visited], [v.sigma for v in visited], SAMPLES, "Visited", 9)
+    letters = sum(len(trace["name"]) + 7 for trace in chart.traces if trace["showlegend"])
+    chart.layout["margin"]["t"] += 30 * (letters // 115)  # for each further row of the legend
     return chart.figure()

@@ -11,10 +11,10 @@ def for_projector(figure: Figure) -> Figure:
         line = trace.get("line", {})
         return trace | {"line": line | {"width": 1.9 * line["width"]}} if "width" in line else trace
 
-    font = {"size": 18}
+    font, margin = {"size": 18}, figure["layout"]["margin"]
     layout = figure["layout"] | {"font": font}
     layout["legend"] = layout["legend"] | {"font": font}
-    layout["margin"] = layout["margin"] | {"l": 76, "t": 62, "b": layout["margin"]["b"] + 14}
+    layout["margin"] = margin | {"l": 76, "t": margin["t"] + 10, "b": margin["b"] + 14}
     layout["height"] = min(layout["height"], 490)  # the larger text above takes the rest
     for name, axis in figure["layout"].items():
         if name.startswith(("xaxis", "yaxis")):

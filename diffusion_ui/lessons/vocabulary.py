@@ -49,12 +49,8 @@ FIGURES: dict[str, Callable[[Runs, Where], Figure]] = {
 }
 
 
-def _metric(e: Experiment, _: Where, name: str) -> float | None:
-    return Metrics(e)[name]
-
-
 FACTS: dict[str, Callable[[Experiment, Where], float | None]] = {
-    **{name: partial(_metric, name=name) for name in METRICS},
+    **{name: partial(lambda key, e, _: Metrics(e)[key], name) for name in METRICS},
     "tv_floor": lambda e, _: run(e).floors["tv"],
     "last_mode_share": lambda e, _: float(run(e).mode_masses[0][-1]),
     "narrowest_width": lambda e, _: diagnostics.narrowest_width(e),
