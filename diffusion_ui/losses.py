@@ -1,6 +1,6 @@
 """The loss that each model really minimises, written out."""
 
-from diffusion_core.models import MODELS
+from diffusion_core.models import MODELS, ModelKind
 from diffusion_core.models.settings import ModelSettings
 
 # For each target: the error that is squared, and what its symbols mean.
@@ -13,14 +13,22 @@ _ERRORS = {
     "velocity": (r"u - \hat u", r"u = \epsilon - x"),
 }
 
-METHODS = {
-    "exact": "Nothing is trained: the exact model is this loss's minimum under the true density.",
-    "ideal": "Nothing is trained: the ideal model is this loss's minimum on the training points.",
-    "table": "The table minimises this loss at each t, by a mean in each bin of zₜ. Where zₜ is "
-    "almost pure noise, its target is always x.",
-    "network": "The network minimises this loss for each coordinate of the standardised data, "
-    "over its own range of noise levels, whatever the schedule.",
-}
+
+def method(kind: ModelKind) -> str:
+    """How this kind of model comes to minimise its loss."""
+    name = kind.label.lower()
+    if not kind.targets:
+        where = "on the training points" if kind.uses_points else "under the true density"
+        return f"Nothing is trained: the {name} model is this loss's minimum {where}."
+    if kind.trains:
+        return (
+            f"The {name} minimises this loss for each coordinate of the standardised data, over "
+            "its own range of noise levels, whatever the schedule."
+        )
+    return (
+        f"The {name} minimises this loss at each t, by a mean in each bin of zₜ. Where zₜ is "
+        "almost pure noise, its target is always x."
+    )
 
 
 def training_loss(model: ModelSettings) -> str:

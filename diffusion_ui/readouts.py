@@ -1,15 +1,19 @@
 """The numbers and remarks that stand beside the pictures."""
 
 import math
+from collections.abc import Callable
 
 import streamlit as st
 
+from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.distances import distances_in_order
 from diffusion_core.metrics.elbo import entropy
 from diffusion_core.result import run
-from diffusion_ui.display import table
+from diffusion_core.sampling.runs import particles
+from diffusion_ui.display import literal, table
+from diffusion_ui.state import links
 
 _NOT_NOISE = 0.02  # nats of prior KL
 
@@ -38,9 +42,9 @@ def scores(e: Experiment) -> None:
     with st.container(horizontal=True, gap="medium"):
         for name in dict.fromkeys([*distances_in_order(e.dataset), *floors]):
             metric(e, name, f"floor {digits(floors[name], 2)}")
-        if e.dataset.dim == 1:
+        if Metrics(e).why_unavailable("kl") is None:
             metric(e, "kl", "noise-free")
-        if e.sampler.kind == "ddpm":
+        if "sigma_rule" in e.sampler_kind.keys:
             metric(e, "neg_elbo", f"entropy {digits(entropy(e.dataset), 3)}")
             metric(e, "prior_kl", "0 at best")
     if e.dataset.estimated:
@@ -74,6 +78,28 @@ def mode_weights(runs: dict[str, Experiment]) -> None:
     table(header, rows)
 
 
+def divergence(e: Experiment, work: Callable[[Experiment], object]) -> str | None:
+    """Why `work` on this run diverges, if it does."""
+    try:
+        work(e)
+    except DivergenceError as error:
+        return links.explain(error)
+    return None
+
+
+def surviving(
+    runs: dict[str, Experiment], work: Callable[[Experiment], object] = particles
+) -> dict[str, Experiment]:
+    """The runs that do not diverge. Each of the others is named in a warning."""
+    reasons = {name: why for name, e in runs.items() if (why := divergence(e, work))}
+    with st.container():
+        for name, why in reasons.items():
+            st.warning(literal(f"{name} is left out. {why}"))
+    if len(reasons) == len(runs):
+        raise SettingError("Every run", "diverges, so there is nothing to compare")
+    return {name: e for name, e in runs.items() if name not in reasons}
+
+
 def start_warning(e: Experiment) -> None:
     """Say so when the forward process does not end where sampling starts."""
     gap, first = Metrics(e)["prior_kl"], e.levels[0]
@@ -93,5 +119,5 @@ def start_warning(e: Experiment) -> None:
 
 
 def exact_model_hint(e: Experiment) -> None:
-    if e.model.kind == "exact":
+    if not e.model_kind.uses_points:
         st.caption("The exact model is its own reference. Choose another model to see an error.")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from diffusion_core.ddpm import conditional_distribution
 from diffusion_ui import readouts
-from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures.views import sampling
 from diffusion_ui.notation import tex
@@ -14,14 +14,14 @@ heading(
     "Noise becomes data in T small steps: change the schedule, T or σₜ, and see where the "
     "samples leave the truth.",
 )
-bench = Bench("diffusion", "ddpm")
+controls = ExperimentControls("diffusion", "ddpm")
 with st.sidebar:
-    bench.schedule()
-    bench.reverse_noise()
-    bench.control("model.kind")
-    bench.book_button()
-    bench.more()
-e = bench.ready()
+    controls.schedule()
+    controls.reverse_noise()
+    controls.control("model.kind")
+    controls.book_button()
+    controls.more()
+e = controls.ready()
 
 chart(sampling(e), "The model's marginals and paths, the true marginals, and the samples")
 readouts.scores(e)

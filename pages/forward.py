@@ -8,21 +8,29 @@ import streamlit as st
 from diffusion_core.ddpm import forward_step
 from diffusion_core.experiment import Experiment
 from diffusion_ui import readouts
-from diffusion_ui.controls.experiment import Bench
-from diffusion_ui.controls.widgets import view_control
+from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.widgets import Scale, view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
 from diffusion_ui.figures.axes import axis_value, view_box
 from diffusion_ui.notation import tex
 
 
+def working_value(e: Experiment, axis: int, value: float) -> float:
+    """The inverse of `axis_value`."""
+    units = e.dataset.units
+    log = units.axis_log(axis)
+    on_scale = log.forward(np.array([value]))[0] if log else value
+    return float((on_scale - units.centre[axis]) / units.scale[axis])
+
+
 def choose_point(name: str, e: Experiment) -> tuple[float, ...]:
     """A slider for each axis, which shows the data's own units."""
     point = []
     for axis, (low, high) in enumerate(view_box(e).T.tolist()):
-        show = partial(axis_value, e, axis)
-        rungs = np.linspace(low, high, 121).round(6).tolist()
-        point.append(view_control(f"{name}{axis + 1}", rungs=rungs, show=show, low=low, high=high))
+        stops = np.linspace(low, high, 121).round(6).tolist()
+        scale = Scale(stops, partial(axis_value, e, axis), partial(working_value, e, axis))
+        point.append(view_control(f"{name}{axis + 1}", scale=scale, low=low, high=high))
     return tuple(point)
 
 
@@ -31,16 +39,18 @@ heading(
     "Each step shrinks the data a little and adds a little noise; while the steps are small, "
     "the true step back is nearly Gaussian.",
 )
-bench = Bench("diffusion", "ddpm")
+controls = ExperimentControls("diffusion", "ddpm")
 tab = view_control("forward_tab")
 with st.sidebar:
-    bench.schedule()
-    t = view_control("t", high=bench.experiment.noise_schedule.T)
+    controls.schedule()
+    t = view_control("t", high=controls.experiment.noise_schedule.T)
     point = (
-        () if tab == "schedule" else choose_point("x" if tab == "noise" else "z", bench.experiment)
+        ()
+        if tab == "schedule"
+        else choose_point("x" if tab == "noise" else "z", controls.experiment)
     )
-    bench.more()
-e = bench.ready(status=tab == "back")
+    controls.more()
+e = controls.ready(status=tab == "back")
 
 previous, level = e.noise_schedule.levels[t - 1 : t + 1]
 keep, beta = forward_step(level, previous)

@@ -3,7 +3,6 @@
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.distances import distances_in_order
 from diffusion_core.result import run
-from diffusion_core.samplers import SAMPLERS
 from diffusion_ui import readouts
 from diffusion_ui.controls.race import racers
 from diffusion_ui.controls.widgets import view_control
@@ -17,6 +16,7 @@ heading(
 )
 tab = view_control("samplers_tab")
 runs, metric = racers(with_metric=tab == "calls")
+runs = list(readouts.surviving({e.sampler_kind.label: e for e in runs}).values())
 
 if tab == "paths":
     chart(views.side_by_side(*runs), "Each sampler's paths and samples")
@@ -25,7 +25,7 @@ else:
     chart(figure, "Each sampler's error against model calls, and the levels that it visits")
 names, floors = distances_in_order(runs[0].dataset), run(runs[0]).floors
 rows = [
-    [SAMPLERS[e.sampler.kind].label, m["model_calls"], *(f"{m[name]:#.3g}" for name in names)]
+    [e.sampler_kind.label, m["model_calls"], *(f"{m[name]:#.3g}" for name in names)]
     for e, m in zip(runs, map(Metrics, runs), strict=True)
 ]
 rows.append(["Floor", "", *(f"{floors[name]:#.3g}" for name in names)])

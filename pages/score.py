@@ -4,7 +4,7 @@ import streamlit as st
 
 from diffusion_core.analysis import diagnostics
 from diffusion_ui import readouts
-from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
@@ -16,15 +16,15 @@ heading(
     "The score points towards the data; a chain that follows it finds the right weights only if "
     "it starts where noise joins the modes.",
 )
-bench = Bench("score", "langevin")
+controls = ExperimentControls("score", "langevin")
 tab = view_control("score_tab")
 with st.sidebar:
-    bench.control("schedule.sigma_max", "schedule.sigma_min", "schedule.T", "schedule.sigmas")
-    bench.control("sampler.step")
+    controls.schedule("kind", "rho")
+    controls.control("sampler.step")
     sigma = view_control("sigma") if tab == "score" else 0
-    bench.control("model.kind", "model.weighting")
-    bench.more()
-e = bench.ready()
+    controls.control("model.kind", "model.weighting")
+    controls.more()
+e = controls.ready()
 
 if tab == "annealing":
     chart(sampling(e), "The chain's marginals and paths over all steps, and its samples")

@@ -7,7 +7,7 @@ from diffusion_core.metrics import Metrics
 from diffusion_core.metrics.elbo import entropy, negative_elbo, prior_kl
 from diffusion_core.models import trained_network
 from diffusion_ui import losses, readouts
-from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
@@ -18,15 +18,15 @@ heading(
     "The model learns the mean of very noisy pairs: see where it strays from the exact step, "
     "and how little of the loss training can remove.",
 )
-bench = Bench("diffusion", "ddpm")
+controls = ExperimentControls("diffusion", "ddpm")
 tab = view_control("training_tab")
 with st.sidebar:
-    bench.control(
+    controls.control(
         "model.kind", "model.target", "model.bin_width", "model.iterations", "data.n_train"
     )
-    t = view_control("t", high=bench.experiment.noise_schedule.T) if tab == "step" else 1
-    bench.more()
-e = bench.ready()
+    t = view_control("t", high=controls.experiment.noise_schedule.T) if tab == "step" else 1
+    controls.more()
+e = controls.ready()
 
 if tab == "step":
     chart(views.learned_step(e, t), "The learned step and the exact one, over training pairs")
@@ -49,9 +49,9 @@ else:
         "The ELBO judges the model, which is fitted to the simpler loss below."
     )
 st.latex(losses.training_loss(e.model))
-st.caption(losses.METHODS[e.model.kind])
+st.caption(losses.method(e.model_kind))
 readouts.exact_model_hint(e)
-if e.model.kind == "network":
+if e.model_kind.trains:
     chart(
         curves.loss_curve(e, trained_network(e.training).losses),
         "The training loss over its floor",

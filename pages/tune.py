@@ -3,7 +3,7 @@
 import streamlit as st
 
 from diffusion_core.metrics.distances import leading_distance
-from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
 from diffusion_ui.state.visitor import view
@@ -21,13 +21,13 @@ heading("Tune", LOOK_FOR[view("tune_tab")])
 tab = view_control("tune_tab")
 with st.sidebar:
     process = view_control("process")
-bench = Bench(process)
+controls = ExperimentControls(process)
 with st.sidebar:
-    bench.control("sampler.kind", "schedule.kind", "model.kind")
-    usual = leading_distance(bench.experiment.dataset)
+    controls.control("sampler.kind", "schedule.kind", "model.kind")
+    usual = leading_distance(controls.experiment.dataset)
     metric = view_control("metric", usual) if tab == "budget" else ""
-    bench.more()
-e = bench.ready()
+    controls.more()
+e = controls.ready()
 
 if tab == "budget":
     budget_tab(e, metric)

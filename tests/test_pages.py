@@ -102,8 +102,8 @@ def test_a_network_trains_on_demand_and_is_marked_when_out_of_date():
 @pytest.mark.parametrize(
     ("page", "settings", "named"),
     [
-        ("score", {"score.langevin.step": "20"}, "sampler.step"),
-        ("ddpm", QUICK_NETWORK | {"diffusion.model.learning_rate": "500"}, "model.learning_rate"),
+        ("score", {"score.langevin.step": "20"}, "“Step size”"),
+        ("ddpm", QUICK_NETWORK | {"diffusion.model.learning_rate": "500"}, "“Learning rate”"),
         ("ddpm", {"diffusion.ddpm.n_samples": "9000000"}, "Lower the samples"),
         ("ddpm", QUICK_NETWORK | {"diffusion.model.iterations": "200000"}, "Lower the iterations"),
     ],
@@ -150,7 +150,7 @@ def test_auto_tune_applies_and_undoes():
     click(click(at, "Auto-tune"), "Apply")
     assert float(metrics(at)["Total variation"]) < before / 3
     assert len(json.loads(at.code[0].value)) <= 100
-    assert float(metrics(click(at, "Undo"))["Total variation"]) == before
+    assert float(metrics(click(at, "Undo Apply"))["Total variation"]) == before
 
 
 def test_a_sweep_applies_its_lowest_point():
@@ -162,17 +162,17 @@ def test_a_sweep_applies_its_lowest_point():
     assert_sound(at)
     assert query(at)["diffusion.ddpm.sigma_t"] == "0.1235"
     assert "Applied **β = " in text(at)
-    assert "diffusion.ddpm.sigma_t" not in query(click(at, "Undo"))
+    assert "diffusion.ddpm.sigma_t" not in query(click(at, "Undo Apply"))
     at.segmented_control("diffusion.model.kind").set_value("ideal").run()
     assert "Apply the lowest" not in [button.label for button in at.button]  # they are out of date
-    at.slider("view.sweep_points").set_value(40).run()
+    at.select_slider("view.sweep_points").set_value(40).run()
     assert "Lower the number of points" in text(click(at, "Run sweep"))
 
 
 def test_pins_show_what_differs_and_survive_a_reload():
     at = click(open_page("tune", {"view.tune_tab": "compare"}), "Pin this run")
     at.selectbox("diffusion.schedule.kind").set_value("cosine").run()
-    assert "| Schedule (schedule.kind) | constant | cosine |" in text(at)
+    assert "| Schedule | Constant β | Cosine |" in text(at)
     assert figures(open_page("tune", query(at))) == figures(at)
 
 

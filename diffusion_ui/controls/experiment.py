@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import streamlit as st
@@ -13,16 +14,18 @@ from diffusion_core.experiment import BOOK_SETTINGS, Experiment
 from diffusion_core.schedules import SCHEDULES
 from diffusion_core.settings.catalog import SECTIONS, spec_of
 from diffusion_ui.controls.model_status import shown_model
-from diffusion_ui.controls.widgets import view_control, widget
+from diffusion_ui.controls.widgets import widget
 from diffusion_ui.display import literal
 from diffusion_ui.serving.limits import check_cost
 from diffusion_ui.state import links
+from diffusion_ui.state.value import State
 from diffusion_ui.state.visitor import SHOWN, view, visitor
 
-_CHAIN_SAMPLES = (20_000, 5000)  # Langevin takes ten times the steps of the other samplers
+_CHAIN_SAMPLES = (20_000, 5000)  # a chain takes ten times the steps of the other samplers
+_DATA_PAGE = ("data.kind", "data.weights", "data.means", "data.stds", *links.PRIVATE)
 
 
-class Bench:
+class ExperimentControls:
     def __init__(
         self,
         scope: str,
@@ -30,120 +33,120 @@ class Bench:
         *,
         samples: tuple[int, int] | None = None,
         model: str | None = None,
+        fixed: links.Values | None = None,
         quiet: bool = False,
     ) -> None:
-        """`samples` (in 1D, in 2D) and `model` are this page's own defaults."""
-        self.scope = scope
-        self.drawn = {"data.kind", "data.weights", "data.means", "data.stds", *links.PRIVATE}
-        own = {f"{scope}.model.kind": model} if model else {}
-        e, notes = links.build(own | visitor().values, scope, sampler)
-        samples = samples or (_CHAIN_SAMPLES if e.sampler.kind == "langevin" else None)
-        if samples and "n_samples" not in e.given["sampler"]:
-            e = e.replace({"sampler.n_samples": samples[e.dataset.dim - 1]})
-        self.experiment = e
-        if sampler:
-            self.drawn.add("sampler.kind")
+        """`samples` (in 1D, in 2D) and `model` are this page's own defaults. The page decides
+        `sampler` and the `fixed` settings itself, so they get no control."""
+        self.scope, self._sampler, self._samples = scope, sampler, samples
+        self._fixed = dict(fixed or {})
+        self._defaults = {f"{scope}.model.kind": model} if model else {}
+        self.drawn = {*_DATA_PAGE, *self._fixed, *(["sampler.kind"] if sampler else [])}
+        self.experiment, notes = self._build(visitor().state)
         if not quiet:
             with st.container():
-                for note in notes:
-                    st.info(literal(note))
+                for note in visitor().news(scope, notes):
+                    st.info(literal(f"{note} Using the default instead."))
 
     def control(self, *keys: str) -> None:
         """Draw those of `keys` that are in effect."""
         for key in keys:
-            section, _, name = key.partition(".")
-            if key == "seed":
-                self._draw(key, self.experiment.seed)
-            elif key == "data.n_train" and self.experiment.model.kind == "exact":
-                continue
-            elif name in (values := self.experiment.in_effect(section)):
-                self._draw(key, self._automatic(name) if values[name] is None else values[name])
+            if key in self._in_effect:
+                self._draw(key)
 
-    def _automatic(self, name: str) -> float:
-        """The number that a sampler's null stands for."""
+    def schedule(self, *without: str) -> None:
         e = self.experiment
-        ends = {"first_sigma": e.levels[0].sigma, "last_sigma": e.levels[-2].sigma}
-        return float(f"{ends[name]:.4g}") if name in ends else e.noise_schedule.T
-
-    def schedule(self) -> None:
-        self.control(*(f"schedule.{name}" for name in self.experiment.section("schedule")))
+        if e.sampler.placement == "list":
+            st.caption(
+                "The sampler visits the **Visited levels σ** below, so the schedule leaves the "
+                "samples as they are. Choose another **Step placement** to use it again."
+            )
+        self.control(*(f"schedule.{name}" for name in e.section("schedule") if name not in without))
 
     def reverse_noise(self) -> None:
         """The σ_t rule, and a slider that shows the rule's σ_t halfway and can take over."""
-        e = self.experiment
-        middle = (len(e.levels) - 2) // 2
-        level, to = e.levels[middle : middle + 2]
-        by_rule = {"beta": forward_step(level, to)[1], "fixed": e.sampler.sigma_t**2}
-        variance = by_rule.get(e.sampler.sigma_rule, conditional_distribution(level, to).variance)
-        self.control("sampler.sigma_rule")
-        shown = (
-            e.sampler.sigma_t
-            if e.sampler.sigma_rule == "fixed"
-            else float(f"{math.sqrt(variance):.3g}")
-        )
-        self._draw("sampler.sigma_t", min(shown, 2.0))
+        self._draw("sampler.sigma_rule")
+        self._draw("sampler.sigma_t")
 
     def book_button(self) -> None:
-        book = Experiment.from_dict(BOOK_SETTINGS)
+        book = Experiment.from_dict(BOOK_SETTINGS), "Book's settings"
         about = "The exact settings of the book's notebook, with its data."
-        st.button(
-            "Book's settings",
-            on_click=visitor().adopt,
-            args=(book, "Book's settings"),
-            help=about,
-            width="stretch",
-        )
+        st.button(book[1], on_click=visitor().adopt, args=book, help=about, width="stretch")
 
-    def more(self, *hidden: str) -> DeltaGenerator | None:
-        """Fold away every setting that has not been drawn. While open, it has room for more."""
-        if view("projector"):
+    def changed(self, *keys: str) -> list[str]:
+        """Those of `keys` that are in effect and not at their defaults."""
+        e = self.experiment
+        return [k for k in keys if k in self._in_effect and _shown(e, k) != self._default(k)]
+
+    def more(self, *elsewhere: str) -> DeltaGenerator | None:
+        """The settings that have not been drawn. Those at their defaults fold away, and while the
+        folder is open it has room for more."""
+        rest = [key for key in self._in_effect if key not in (*self.drawn, *elsewhere)]
+        outside = st.container()
+        folder = None
+        if not view("projector"):
+            folder = st.expander("More settings", key="more", on_change="rerun")
+        if folder is None or not folder.open:
+            with outside:
+                self.control(*self.changed(*rest))
             return None
-        folder = st.expander("More settings", key="more", on_change="rerun")
-        if not folder.open:
-            return None
+        me = visitor()
         with folder:
-            for section in ("schedule", "model", "sampler", "data"):
-                keys = (f"{section}.{name}" for name in self.experiment.section(section))
-                self.control(*(key for key in keys if key not in (*self.drawn, *hidden)))
+            self.control(*rest)
             room = st.container()
-            self.control("seed")
-            view_control("typed")
             about = "Return every page's settings to their defaults. The data stays."
-            st.button(
-                "Reset all",
-                on_click=lambda: visitor().change(visitor().state.reset(), "Reset"),
-                help=about,
-            )
+            st.button("Reset all", None, about, lambda: me.change(me.state.reset(), "Reset"))
         return room
 
     def ready(self, status: bool = True) -> Experiment:
         """The experiment to show: within the limits, and with a model that is ready."""
         check_cost(self.experiment)
-        e = shown_model(self.scope, self.experiment, self._set, status)
+        e = shown_model(self.scope, self.experiment, self._move, status)
         shown = SHOWN.get()
         shown.experiment = e
         shown.spelled_out |= links.flatten(e, self.scope, spelled_out=True)
         return e
 
-    def _flat(self, key: str) -> str:
-        return links.stored_key(
-            links.flat_key(key, self.scope, self.experiment.sampler.kind), visitor().values
-        )
+    def _build(self, state: State) -> tuple[Experiment, list[str]]:
+        e, notes = links.build(self._defaults | state.values, self.scope, self._sampler)
+        chain = "steps_per_level" in e.sampler_kind.keys
+        samples, changes = self._samples or (_CHAIN_SAMPLES if chain else None), dict(self._fixed)
+        if samples and self._flat("sampler.n_samples", e) not in state.settings:
+            changes["sampler.n_samples"] = samples[e.dataset.dim - 1]
+        return e.replace(changes) if changes else e, notes
 
-    def _draw(self, key: str, value: Any) -> None:
+    @cached_property
+    def _in_effect(self) -> list[str]:
+        e, sections = self.experiment, sorted(SECTIONS, key=lambda name: name == "data")
+        keys = [f"{section}.{name}" for section in sections for name in e.in_effect(section)]
+        return [k for k in (*keys, "seed") if k != "data.n_train" or e.model_kind.uses_points]
+
+    @cached_property
+    def _untouched(self) -> tuple[Experiment, Experiment]:
+        """The experiment with nothing set but the data, and with the chosen kinds too."""
+        state, e = visitor().state, self.experiment
+        kinds = {self._flat(f"{name}.kind", e): getattr(e, name).kind for name in SECTIONS}
+        return self._build(state.reset())[0], self._build(state.reset().put(kinds))[0]
+
+    def _default(self, key: str) -> Any:
+        return _shown(self._untouched[not key.endswith(".kind")], key)
+
+    def _flat(self, key: str, e: Experiment) -> str:
+        return links.flat_key(key, self.scope, e.sampler.kind)
+
+    def _draw(self, key: str) -> None:
         self.drawn.add(key)
-        spec = spec_of(key)
+        e, spec = self.experiment, spec_of(key)
         section, _, name = key.partition(".")
-        choices = SECTIONS[section][1] if name == "kind" else spec.choices
-        if key == "schedule.T" and self.experiment.process == "score":
+        value, choices = _shown(e, key), SECTIONS[section][1] if name == "kind" else spec.choices
+        if key == "schedule.T" and e.process == "score":
             spec = replace(spec, label="Noise levels")
         if choices:
-            spec = replace(
-                spec,
-                choices={k: v for k, v in choices.items() if k == value or self._offers(key, k)},
-            )
+            offered = {k: v for k, v in choices.items() if k == value or self._offers(key, k)}
+            spec = replace(spec, choices=offered)
         if not spec.choices or len(spec.choices) > 1:
-            widget(self._flat(key), spec, value, lambda new: self._set(key, new))
+            flat = self._flat(key, e)
+            widget(flat, spec, value, lambda new: self._move(key, new), self._default(key))
 
     def _offers(self, key: str, choice: str) -> bool:
         if key == "schedule.kind":
@@ -154,6 +157,31 @@ class Bench:
             return error.key != key
         return True
 
-    def _set(self, key: str, value: Any) -> None:
+    def _move(self, key: str, value: Any) -> None:
+        """A value that does not fit the other settings is refused, and changes nothing."""
         me = visitor()
-        me.set(self._flat(key), value)
+        flat = links.stored_key(self._flat(key, self.experiment), me.values)
+        if not me.accepts(flat, value):
+            return
+        value = links.check_flat(flat, value)
+        state = me.state.moved(flat, value, lambda s: _shown(self._build(s)[0], key))
+        e, notes = self._build(state)
+        if notes and value is not None and _shown(e, key) != value:
+            me.notes += notes
+        else:
+            me.change(state)
+
+
+def _shown(e: Experiment, key: str) -> Any:
+    """What a setting's control shows: its value, or the number that a rule stands for."""
+    section, _, name = key.partition(".")
+    value = getattr(getattr(e, section), name) if name else e.seed
+    if key == "sampler.sigma_t" and e.sampler.sigma_rule != "fixed":
+        level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
+        variance = conditional_distribution(level, to).variance
+        variance = forward_step(level, to)[1] if e.sampler.sigma_rule == "beta" else variance
+        return min(float(f"{math.sqrt(variance):.3g}"), 2.0)
+    if value is not None or section != "sampler":
+        return value
+    ends = {"first_sigma": e.levels[0].sigma, "last_sigma": e.levels[-2].sigma}
+    return float(f"{ends[name]:.4g}") if name in ends else e.noise_schedule.T

@@ -34,7 +34,7 @@ def shown_model(
         set_value("model.seed", (e.model.seed + 1) % MAX_SEED)
         me.train.add(scope)
 
-    if not (status or e.model.kind == "network" or e.dataset.estimated):
+    if not (status or e.model_kind.trains or e.dataset.estimated):
         return e
     with toolbar():
         if needs_training(e.training):
@@ -45,10 +45,10 @@ def shown_model(
                 return e.replace({"model.kind": "exact"})
             st.badge("Out of date: this network was trained with other settings", color="orange")
             return earlier
-        if e.model.kind in ("table", "network"):
+        if e.model_kind.targets:
             st.button("Retrain", on_click=retrain, help="Train again with a new training seed.")
         st.caption(_origin(e, trains) + _estimate_note(e))
-    if e.model.kind == "network":
+    if e.model_kind.trains:
         own = {f"model.{name}": value for name, value in e.section("model").items()}
         me.keep(f"trained.{scope}", own | {"data.n_train": e.data.n_train, "seed": e.seed})
     return e
@@ -75,17 +75,17 @@ def _train(scope: str, e: Experiment) -> None:
 
 
 def _origin(e: Experiment, trained_now: bool) -> str:
-    if e.model.kind == "exact":
+    if not e.model_kind.uses_points:
         return f"Exact model{' of the estimate' * e.dataset.estimated}: it needs no training."
     points = f"{len(e.training.points):,} points"
-    if e.model.kind == "ideal":
+    if not e.model_kind.targets:
         return f"Ideal model: a perfect fit to {points}."
     model = make_model(e.training)
     if isinstance(model, Table):
         fitted = all(model.is_fitted(level.sigma) for level in e.levels[:-1])
         trained_now = not (fitted or is_cached(particles, e))
     origin = "trained just now" if trained_now else "from the cache, trained earlier"
-    return f"{e.model.kind.capitalize()} {origin} on {points}."
+    return f"{e.model_kind.label} {origin} on {points}."
 
 
 def _estimate_note(e: Experiment) -> str:

@@ -1,16 +1,15 @@
 """The Samplers page's controls, and the experiments that it races."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.samplers import EVERY_SAMPLER, SAMPLERS
-from diffusion_ui.controls.experiment import Bench
+from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.serving.limits import check_study
 from diffusion_ui.state import links
-from diffusion_ui.state.visitor import SHOWN
+from diffusion_ui.state.visitor import SHOWN, visitor
 
 _SHARED = tuple(f"sampler.{k}" for k in EVERY_SAMPLER)
 _SAMPLES = (50_000, 4000)
@@ -20,38 +19,36 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str]:
     """An experiment for each chosen sampler, alike in all else, and the metric to race on."""
     with st.sidebar:
         process = view_control("process")
-    bench = Bench(process, "ddim", samples=_SAMPLES, model="exact")
-    with st.sidebar:
         kinds = view_control("samplers")
-        shared = _levels(bench.experiment)
-        bench.experiment = bench.experiment.replace(shared)
-        bench.control("model.kind")
-        leading = leading_distance(bench.experiment.dataset)
+        shared = _levels(links.build(visitor().values, process, "ddim")[0])
+    controls = ExperimentControls(process, "ddim", samples=_SAMPLES, model="exact", fixed=shared)
+    with st.sidebar:
+        controls.control("model.kind")
+        leading = leading_distance(controls.experiment.dataset)
         metric = view_control("metric", leading) if with_metric else ""
-        folder = bench.more("sampler.placement", "sampler.steps", "sampler.levels", "sampler.eta")
-    base = bench.ready()
+        outside = st.container()
+        folder = controls.more("sampler.steps", "sampler.eta")
+        with folder or outside:
+            own = {kind: _own_settings(process, kind, folder is not None) for kind in kinds}
+    base = controls.ready()
     for section in ("schedule", "model"):  # their defaults must not follow the sampler
         shared |= {f"{section}.{name}": value for name, value in base.section(section).items()}
     shared["sampler.n_samples"] = base.sampler.n_samples
-    runs = [
-        base.replace({"sampler.kind": kind, **_own_settings(process, kind, folder), **shared})
-        for kind in dict.fromkeys(kinds)
-    ]
+    runs = [base.replace({"sampler.kind": kind, **own[kind], **shared}) for kind in own]
     check_study(runs * (1 + with_metric))
     SHOWN.get().experiment = runs[0]
     return runs, metric
 
 
-def _own_settings(process: str, kind: str, folder: DeltaGenerator | None) -> links.Values:
-    """The settings that only this sampler reads, with their controls while `folder` is open."""
-    bench = Bench(process, kind, model="exact", quiet=True)
-    section = {f"sampler.{k}": v for k, v in bench.experiment.section("sampler").items()}
+def _own_settings(process: str, kind: str, show_all: bool) -> links.Values:
+    """The settings that only this sampler reads, with controls for all or for the changed."""
+    controls = ExperimentControls(process, kind, model="exact", quiet=True)
+    section = {f"sampler.{k}": v for k, v in controls.experiment.section("sampler").items()}
     own = {key: value for key, value in section.items() if key not in (*_SHARED, "sampler.kind")}
     SHOWN.get().spelled_out |= {links.flat_key(key, process, kind): v for key, v in own.items()}
-    if own and folder:
-        with folder:
-            st.caption(SAMPLERS[kind].label)
-            bench.control(*own)
+    if keys := list(own) if show_all else controls.changed(*own):
+        st.caption(SAMPLERS[kind].label)
+        controls.control(*keys)
     return own
 
 

@@ -7,7 +7,6 @@ import streamlit as st
 
 from diffusion_core.experiment import Experiment
 from diffusion_core.result import run
-from diffusion_core.samplers import SAMPLERS
 from diffusion_ui import export
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, visitor
@@ -19,8 +18,9 @@ def link(page_url: str, values: links.Values) -> str:
 
 def home_page(e: Experiment) -> str:
     """The page that shows this experiment as it is."""
-    pages = {("diffusion", "ddpm"): "ddpm", ("score", "langevin"): "score"}
-    return pages.get((e.process, e.sampler.kind), "tune")
+    pages = {"diffusion": "ddpm", "score": "score"}
+    usual = e.sampler.kind == links.USUAL_SAMPLER[e.process]
+    return pages.get(e.process, "tune") if usual else "tune"
 
 
 def menus() -> None:
@@ -42,7 +42,8 @@ def menus() -> None:
 
 
 def _share(shown: Shown) -> None:
-    values = visitor().values | shown.spelled_out
+    own = visitor().values
+    values = own | {links.stored_key(key, own): v for key, v in shown.spelled_out.items()}
     if values.get("data.kind") == "points":
         st.warning("Your points never enter a link. To pass them on, save the experiment.")
     else:
@@ -53,7 +54,7 @@ def _share(shown: Shown) -> None:
 def _downloads(shown: Shown) -> None:
     files: list[tuple[str, str, Callable[[], str]]] = []
     if e := shown.experiment:
-        st.caption(f"The run: {SAMPLERS[e.sampler.kind].label} with the {e.model.kind} model.")
+        st.caption(f"The run: {e.sampler_kind.label} with the {e.model.kind} model.")
         files += [
             ("Experiment (JSON)", "experiment.json", lambda: export.experiment_json(e)),
             ("Samples (CSV)", "samples.csv", lambda: export.samples_csv(run(e))),

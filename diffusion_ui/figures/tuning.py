@@ -41,6 +41,7 @@ def sweep_result(
     done, label = np.isfinite(values), METRICS[metric].label
     x = np.array([row[keys[0]] for row in rows], float)
     chart = Chart(390)
+    chart.layout |= {"hovermode": "closest", "hoverdistance": -1}  # a click takes the nearest
     if len(keys) == 1:
         panel = chart.panel(label, axes[0], Axis(label))
         y = np.where(done, values, values[done].max(initial=0))

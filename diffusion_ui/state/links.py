@@ -15,6 +15,7 @@ Only what the visitor has set is stored, so that everything else follows the dat
 import contextlib
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from diffusion_core.data.kinds import DATA_KINDS
@@ -70,7 +71,7 @@ def experiment_key(flat: str) -> str:
 
 def overruled(flat: str, values: Values) -> list[str]:
     """The stored choice that gives way when `flat` is set, as in `Experiment.replace`."""
-    if not (selects := getattr(flat_spec(flat), "selects", None)):
+    if not (selects := flat_spec(flat).selects):
         return []
     sibling = f"{flat.rpartition('.')[0]}.{selects[0]}"
     return [sibling] if values.get(sibling, selects[1]) != selects[1] else []
@@ -129,7 +130,7 @@ def _fitted(sections: dict[str, Values], notes: list[str], seed: int = 0) -> Exp
             section, _, name = error.key.partition(".")
             if not settings.get(section):
                 raise
-            notes.append(f"{explain(error)} Using the default instead.")
+            notes.append(explain(error))
             if name == "kind" or settings[section].pop(name, error) is error:
                 settings[section] = {}
 
@@ -140,12 +141,22 @@ def flat_spec(flat: str) -> Spec:
 
 def explain(error: ValueError) -> str:
     """The error as a sentence, with each setting under its control's label."""
-    text = f"{str(error).rstrip('.')}."
     if isinstance(error, SettingError):
-        for find in (spec_of, flat_spec):
+        for find in (experiment_key, str):
             with contextlib.suppress(KeyError, SettingError):
-                return text.replace(error.key, f"“{find(error.key).label}” ({error.key})", 1)
-    return text
+                key = find(error.key)
+                label = (flat_spec if key.startswith("view.") else spec_of)(key).label
+                problem = re.sub(r"\b[a-z]+_[a-z]+\b", partial(_sibling_label, key), error.problem)
+                colon = ":" * key.endswith((".kind", ".target"))  # these start with the choice
+                return f"“{label}”{colon} {problem.rstrip('.')}."
+    return f"{str(error).rstrip('.')}."
+
+
+def _sibling_label(key: str, name: re.Match[str]) -> str:
+    try:
+        return f"“{spec_of(key.partition('.')[0] + '.' + name[0]).label}”"
+    except KeyError:
+        return name[0]
 
 
 def check_flat(flat: str, value: Any) -> Any:

@@ -22,7 +22,6 @@ def _borrowed(name: str, default: Any) -> Any:
 @dataclass(frozen=True)
 class View:
     projector: bool = setting(False, "Projector", "Large type, thick lines, main controls only.")
-    typed: bool = setting(False, "Type exact values", "Number fields in place of sliders.")
     process: str = setting(
         "diffusion", "Process", "Each process keeps its own schedule, model and sampler.",
         choices=PROCESSES)

@@ -26,7 +26,7 @@ class Visitor:
     notes: list[str]  # shown once
     steps: list[tuple[str, State, State]] = field(default_factory=list)  # name, before, after
     train: set[str] = field(default_factory=set)  # scopes whose network should train now
-    told: dict[str, object] = field(default_factory=dict)  # a notice → the settings that raised it
+    told: dict[str, dict[str, object]] = field(default_factory=dict)  # see `news`
     narrow: bool = False  # the window is as narrow as a phone
     destination: str | None = None  # a page to switch to
 
@@ -51,11 +51,24 @@ class Visitor:
     def kept(self, name: str, default: Any = None) -> Any:
         return self.state.work.get(f"work.{name}", default)
 
-    def set(self, flat: str, value: Any) -> None:
+    def accepts(self, flat: str, value: Any) -> bool:
+        """Whether a setting may have this value. If not, the visitor is told why."""
         try:
-            self.change(self.state.put({flat: links.check_flat(flat, value)}))
+            links.check_flat(flat, value)
         except SettingError as error:
             self.notes.append(links.explain(error))
+            return False
+        return True
+
+    def set(self, flat: str, value: Any) -> None:
+        if self.accepts(flat, value):
+            self.change(self.state.put({flat: links.check_flat(flat, value)}))
+
+    def news(self, topic: str, notices: list[str]) -> list[str]:
+        """Those of a topic's standing notices that arose with the last change of a setting."""
+        now, earlier = self.state.settings, self.told.get(topic, {})
+        self.told[topic] = {notice: earlier.get(notice, now) for notice in notices}
+        return [notice for notice, since in self.told[topic].items() if since == now]
 
     def adopt(self, e: Experiment, undo: str, spelled_out: bool = False) -> None:
         self.change(self.state.adopt(e, spelled_out), undo)
@@ -72,6 +85,7 @@ class Shown:
     experiment: Experiment | None = None
     spelled_out: links.Values = field(default_factory=dict)
     toolbar: DeltaGenerator | None = None
+    styled: bool = False  # the sliders' style sheet has been sent
     figures: list[Figure] = field(default_factory=list)
 
 

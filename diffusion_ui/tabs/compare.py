@@ -1,4 +1,4 @@
-"""Pinned runs, side by side on the same data and noise."""
+"""Pinned runs, side by side on shared noise."""
 
 import streamlit as st
 
@@ -6,8 +6,9 @@ from diffusion_core.analysis.compare import SEEDS, differences, intervals
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.metrics.distances import distances_in_order
-from diffusion_core.sampling.runs import model_calls
-from diffusion_core.settings.catalog import spec_of
+from diffusion_core.sampling.runs import model_calls, particles
+from diffusion_core.settings.catalog import SECTIONS, spec_of
+from diffusion_ui import readouts
 from diffusion_ui.display import chart, literal, table
 from diffusion_ui.figures.views import outputs
 from diffusion_ui.serving.limits import check_study
@@ -16,8 +17,9 @@ from diffusion_ui.state.visitor import SHOWN, visitor
 
 
 def comparison(runs: dict[str, Experiment]) -> None:
+    check_study([*runs.values()] * SEEDS)
+    runs = readouts.surviving(runs, lambda e: (particles(e), intervals(e)))
     experiments = list(runs.values())
-    check_study(experiments * SEEDS)
     chart(outputs(*experiments, titles=tuple(runs)), "Each run's samples over the truth")
     rows: list[list[object]] = [
         [f"{METRICS[name].label} (95%)", *(intervals(e)[name] for e in experiments)]
@@ -25,40 +27,42 @@ def comparison(runs: dict[str, Experiment]) -> None:
     ]
     rows.append(["Model calls", *map(model_calls, experiments)])
     for key, values in differences(experiments).items():
-        texts = ["–" if value is None else links.as_text(value, ", ") for value in values]
-        rows.append(
-            [
-                f"{spec_of(key).label} ({key})",
-                *(text if len(text) < 40 else f"{text[:36]} …" for text in texts),
-            ]
-        )
+        if not links.is_private(key):
+            rows.append([spec_of(key).label, *(_text(key, value) for value in values)])
     table(["", *runs], rows)
+
+
+def _text(key: str, value: object) -> str:
+    """A value as its control shows it."""
+    section, _, name = key.partition(".")
+    choices = SECTIONS[section][1] if name == "kind" else spec_of(key).choices or {}
+    entry = choices.get(str(value), "–" if value is None else links.as_text(value, ", "))
+    text = str(getattr(entry, "label", entry))
+    return text if len(text) < 40 else f"{text[:36]} …"
 
 
 def compare_tab(e: Experiment) -> None:
     me = visitor()
-    pinned = [pin for pin in links.PINS if f"{pin}.sampler" in me.values]
-    free = [pin for pin in links.PINS if pin not in pinned]
+    runs = {}
+    for pin in me.state.pins:
+        name = f"Pin {pin[-1]}"
+        runs[name], notes = links.build(me.values, pin)
+        SHOWN.get().spelled_out |= links.flatten(runs[name], pin, spelled_out=True)
+        for note in notes:
+            st.info(literal(f"{name}: {note} Using the default instead."))
 
-    def pin() -> None:
-        me.change(me.state.pin(e))
+    def unpin(pin: str) -> None:
+        me.change(me.state.forget(f"{pin}."), "Unpin")
 
-    built = {name: links.build(me.values, name) for name in pinned}
-    runs = {f"Pin {name[-1]}": run for name, (run, _) in built.items()}
+    pinned = e in runs.values()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
-            "Pin this run", type="primary", on_click=pin, disabled=not free or e in runs.values()
+            "Pin this run",
+            type="primary",
+            on_click=lambda: me.change(me.state.pin(e)),
+            disabled=pinned or len(runs) == len(links.PINS),
         )
-        for name in pinned:
-            st.button(
-                f"Unpin {name[-1]}", on_click=me.change, args=(me.state.forget(f"{name}."), "Unpin")
-            )
-        st.caption(
-            f"Intervals are over {SEEDS} sampling seeds.",
-            width="content",
-        )
-    for name, (run, notes) in built.items():
-        SHOWN.get().spelled_out |= links.flatten(run, name, spelled_out=True)
-        for note in notes:
-            st.info(literal(f"Pin {name[-1]}: {note}"))
-    comparison(runs if e in runs.values() else runs | {"Current": e})
+        for pin in me.state.pins:
+            st.button(f"Unpin {pin[-1]}", on_click=unpin, args=(pin,))
+        st.caption(f"Intervals are over {SEEDS} sampling seeds.", width="content")
+    comparison(runs if pinned else runs | {"Current": e})

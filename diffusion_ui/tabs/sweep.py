@@ -1,6 +1,7 @@
 """Sweep one or two settings, and apply a point."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import streamlit as st
@@ -19,22 +20,26 @@ from diffusion_ui.export import table_csv
 from diffusion_ui.figures.tuning import sweep_result
 from diffusion_ui.serving.limits import check_study, check_sweep_size
 from diffusion_ui.serving.progress_bar import every, stoppable
+from diffusion_ui.state import links
 from diffusion_ui.state.visitor import visitor
 
+_TOUCH = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
-@dataclass
+
+@dataclass(frozen=True)
 class _Sweep:
     base: Experiment
     grid: dict[str, list[float]]
     metric: str
-    rows: list[Row] = field(default_factory=list)  # a stopped sweep keeps those that it finished
+    rows: list[Row]  # a stopped sweep keeps those that it finished
 
     def point(self, number: int) -> Row:
         return {key: self.rows[number][key] for key in self.grid}
 
-    def apply(self, number: int) -> None:
+    def apply(self, number: int, e: Experiment) -> None:
+        me, point = visitor(), self.point(number)
         if not self.rows[number]["error"]:
-            visitor().adopt(self.base.replace(self.point(number)), "Apply")
+            me.change(me.state.apply(e, e.replace(point)).put({"work.applied": point}), "Apply")
 
     def describes(self, e: Experiment, grid: dict[str, list[float]], metric: str) -> bool:
         """Whether the results are those of the page's settings, apart from the swept ones."""
@@ -50,7 +55,7 @@ def _numeric_settings(e: Experiment) -> dict[str, float]:
     idle = ["model.seed", "sampler.seed", "sampler.n_samples"]
     if e.sampler.placement == "list":
         idle += ["sampler.steps", "schedule."]
-    if e.model.kind == "exact":
+    if not e.model_kind.uses_points:
         idle.append("data.n_train")
     found = {f"{name}.{k}": v for name in reversed(SECTIONS) for k, v in e.section(name).items()}
     found["sampler.steps"] = e.sampler.steps or e.noise_schedule.T
@@ -74,11 +79,12 @@ def _axis(
     low, high = spec.low or 0, spec.high or 0
     usual = (max(low, float(f"{value / 5:.2g}")), min(high, float(f"{value * 5:.2g}") or high))
     # A range belongs to the setting that it was typed for, and holds still when a point is applied.
-    owner, usual = st.session_state.setdefault(f"{name} range", (key, usual))
-    if owner != key:
-        del st.session_state[f"{name} range"]
-        visitor().change(visitor().state.forget(f"view.{name}_range"))
-        st.rerun()
+    me = visitor()
+    owner, held = me.kept(name, (None, None))
+    if owner not in (key, None):
+        me.change(me.state.forget(f"view.{name}_range"))
+    usual = tuple(held) if owner == key else usual
+    me.keep(name, [key, usual])
     ends = view_control(f"{name}_range", usual)
     first, last = np.clip([min(ends), max(ends)], low, high)
     by_ratio = spec.log and first > 0
@@ -112,9 +118,9 @@ def sweep_tab(e: Experiment) -> None:
             raise SettingError("This metric", f"is unavailable. {reason}")
         check_sweep_size(int(np.prod([len(values) for values in grid.values()])))
         check_study([p for _, p in sweep_points(e, grid) if isinstance(p, Experiment)], steady=True)
-        st.session_state["sweep"] = started = _Sweep(e, grid, metric)
-        _run(started, row)
-    sweep: _Sweep | None = st.session_state.get("sweep")
+        _run(_Sweep(e, grid, metric, []), row)
+    kept = visitor().kept("sweep")
+    sweep = _Sweep(**kept) if kept else None
     if sweep and sweep.describes(e, grid, metric):
         _results(sweep, e, row)
     else:
@@ -123,7 +129,8 @@ def sweep_tab(e: Experiment) -> None:
 
 
 def _run(sweep: _Sweep, buttons: DeltaGenerator) -> None:
-    slot, drawn = st.empty(), 0
+    me, slot, drawn = visitor(), st.empty(), 0
+    me.change(me.state.forget("work.applied"))
 
     def show(_: Progress) -> None:
         nonlocal drawn
@@ -134,36 +141,40 @@ def _run(sweep: _Sweep, buttons: DeltaGenerator) -> None:
 
     with buttons, stoppable("sweep"), also_watching(every(0.8, show)):
         for finished in sweep_rows(sweep.base, sweep.grid, [sweep.metric]):
-            sweep.rows.append(finished)
+            sweep = replace(sweep, rows=[*sweep.rows, finished])
+            me.keep("sweep", dict(vars(sweep)))
     slot.empty()
 
 
 def _results(sweep: _Sweep, e: Experiment, buttons: DeltaGenerator) -> None:
     rows, metric = list(sweep.rows), sweep.metric
     scored = [number for number, row in enumerate(rows) if row[metric] is not None]
+    applied, now = visitor().kept("applied", {}), _numeric_settings(e)
     with buttons:
-        if scored:
-            best = min(scored, key=lambda number: rows[number][metric])
-            st.button("Apply the lowest", on_click=sweep.apply, args=(best,))
-        text = table_csv(list(rows[0]), [list(row.values()) for row in rows])
-        st.download_button("Download CSV", text, "sweep.csv", on_click="ignore")
         total = int(np.prod([len(values) for values in sweep.grid.values()]))
         stopped = f"Stopped after {len(rows)} of {total} points. " * (len(rows) < total)
+        # Text takes the place of Stop, so that a late click on it applies nothing.
         st.caption(f"{stopped}Click a point to apply it.", width="content")
-        if e != sweep.base:
-            st.button("Undo", on_click=visitor().adopt, args=(sweep.base, "Apply"))
-            now = _numeric_settings(e)
-            applied = (f"{spec_of(key).label} = {now[key]:g}" for key in sweep.grid)
-            st.markdown(f"Applied **{', '.join(applied)}**.", width="content")
+        if scored:
+            best = min(scored, key=lambda number: rows[number][metric])
+            st.button("Apply the lowest", on_click=sweep.apply, args=(best, e))
+        text = table_csv(list(rows[0]), [list(row.values()) for row in rows])
+        st.download_button("Download CSV", text, "sweep.csv", on_click="ignore")
+        if applied and applied.items() <= now.items():
+            values = (f"{spec_of(key).label} = {value:g}" for key, value in applied.items())
+            st.markdown(f"Applied **{', '.join(values)}**.", width="content")
+
+    # A chart keeps its selection, and a click on that clears it. New settings get a new chart.
+    key = f"sweep chart {[now.get(key) for key in sweep.grid]}"
 
     def clicked() -> None:
-        for point in st.session_state["sweep chart"].selection.points[:1]:
+        for point in st.session_state[key].selection.points[:1]:
             if isinstance(number := point.get("customdata"), int):
-                sweep.apply(number)
+                sweep.apply(number, e)
 
     figure = sweep_result(sweep.grid, rows, metric)
-    chart(
-        figure, "The sweep's results", key="sweep chart", on_select=clicked, selection_mode="points"
-    )
+    chart(figure, "The sweep's results", key=key, on_select=clicked, selection_mode="points")
+    st.components.v2.component("touch", js=_TOUCH)()
     if failures := [row["error"] for row in rows if row["error"]]:
-        st.caption(literal(f"{len(failures)} point(s) failed. The first: {failures[0]}."))
+        first = links.explain(SettingError(*failures[0].split(" ", 1)))
+        st.caption(literal(f"{len(failures)} of the points failed. The first: {first}"))
