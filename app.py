@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from diffusion_ui.launch import announce
+from diffusion_ui.state.storage_files import ROUTE
 
 PAGES = {
     "ddpm": "DDPM",
@@ -27,7 +28,7 @@ def main() -> None:
         axis = {"visible": False}
         layout = {"xaxis": axis, "yaxis": axis}
         blank.plotly_chart({"data": [{}], "layout": layout}, height=10, config={"staticPlot": True})
-    from diffusion_ui.shell import show_page
+    from diffusion_ui.shell import prepare_tab, show_page
     from diffusion_ui.state.visitor import visitor
 
     blank.empty()
@@ -40,6 +41,8 @@ def main() -> None:
     pages["ddpm"] = st.Page(folder / "ddpm.py", title=PAGES["ddpm"], url_path="home", default=True)
     alias = st.Page(lambda: None, title="DDPM", url_path="ddpm", visibility="hidden")
     page = st.navigation([*pages.values(), alias], position="top")
+    if not prepare_tab():
+        return
     me = visitor()
     if destination := "ddpm" if page is alias else me.destination:
         me.destination = None
@@ -48,4 +51,4 @@ def main() -> None:
     show_page(page.run, uses_data=page.url_path != "lessons")
 
 
-app = st.App(main, lifespan=announce)
+app = st.App(main, lifespan=announce, routes=[ROUTE])

@@ -5,14 +5,20 @@ import streamlit as st
 from diffusion_ui.display import chart, literal
 from diffusion_ui.lessons import Lesson, all_lessons
 from diffusion_ui.serving.limits import check_cost
+from diffusion_ui.state.links import PINS
 from diffusion_ui.state.visitor import SHOWN, view, visitor
 
 
 def open_in_full(lesson: Lesson) -> None:
     me = visitor()
     e = lesson.runs[lesson.link.run]
-    pins = (lesson.runs[run] for run in lesson.link.pins)
-    me.change(me.state.adopt(e).put(lesson.view_values()).pin(*pins), "the lesson's settings")
+    state = me.state.adopt(e).put(lesson.view_values())
+    for run in lesson.link.pins:
+        if len(state.pins) < len(PINS):
+            state = state.pin(lesson.runs[run])
+        elif state.pin(lesson.runs[run]) != state:
+            me.notes.append(f"Your pins fill every place, so the lesson's “{run}” is not pinned.")
+    me.change(state, "the lesson's settings")
     me.train.add(e.process)
     me.destination = lesson.link.page
 

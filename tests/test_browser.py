@@ -42,16 +42,16 @@ def spare_port():
 
 
 @pytest.fixture(scope="module")
-def usual_tab(chrome):
+def profile(chrome):
     """Shared between tests, as a browser that has the app's scripts cached loads 3× sooner."""
-    return harness.new_tab(chrome)
+    return chrome.new_context(viewport={"width": 1366, "height": 768})
 
 
 @pytest.fixture
-def visit(chrome, usual_tab):
+def visit(chrome, profile):
     """Opens an address as a new visitor: a test's first in the usual tab, and others in a fresh
     browser. No page may fail, or ask anything of another host."""
-    tabs, faults = [], []
+    tabs, faults, usual_tab = [], [], profile.new_page()
     checks = {
         "pageerror": lambda error: error.message != "undefined" and faults.append(error),
         "request": lambda r: urlsplit(r.url).hostname in (None, "localhost") or faults.append(r),
@@ -74,9 +74,9 @@ def visit(chrome, usual_tab):
             tab.remove_listener(event, check)
         if tab is usual_tab:
             tab.context.set_offline(False)
-            tab.goto("about:blank")
         else:
             tab.context.close()
+    usual_tab.close()
     assert not faults
 
 

@@ -91,3 +91,24 @@ def test_a_teacher_adds_a_lesson_as_the_doc_says(add_lesson):
     assert figures(at)
     mine = all_lessons()[0]["mine"]
     assert all(map(mine.holds, mine.claims))
+
+
+@pytest.mark.parametrize("pins", [1, 4])
+def test_opening_a_lesson_deletes_no_pins_and_can_be_undone(book, pins):
+    at = open_page("lessons", {"view.lesson": "one-model", "view.revealed": "true"})
+    me = at.session_state["visitor"]
+    mine = [book.replace({"seed": seed}) for seed in range(pins)]
+    me.state = before = me.state.pin(*mine)
+    click(at, "Open these settings in the full page")
+    pinned = [links.build(me.values, pin)[0] for pin in me.state.pins]
+    assert pinned[:pins] == mine and len(pinned) == min(pins + 2, 4)
+    assert ("is not pinned" in text(at)) == (pins == 4)
+    click(at, "Undo the lesson's settings")
+    assert me.state.settings == before.settings
+
+
+def test_a_lessons_training_points_reach_no_other_data():
+    at = open_page("lessons", {"view.lesson": "memorising", "view.revealed": "true"})
+    click(at, "Open these settings in the full page").selectbox("data.kind").set_value("pair").run()
+    e, _ = links.build(at.session_state["visitor"].values, "diffusion")
+    assert (e.data.kind, e.data.n_train) == ("pair", 100_000)

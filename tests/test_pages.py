@@ -213,7 +213,7 @@ def test_the_preview_shows_what_is_left_out_and_the_header_can_move():
     assert "35 points" in text(at) and "Left out row 37" in text(at)
     assert at.dataframe[0].value.iloc[-1].tolist()[:3] == [False, "37 out of line", "All"]
     assert "33 points" in text(at.number_input("upload header").set_value(3).run())
-    assert at.session_state["upload"].header == 3
+    assert at.session_state["visitor"].kept("upload").header == 3
     assert "35 points" in text(click(at, "Undo my choices"))
 
 

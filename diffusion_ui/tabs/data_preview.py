@@ -1,5 +1,6 @@
 """A preview of new data, which replaces the data in use only when the visitor says so."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -7,21 +8,39 @@ import streamlit as st
 from diffusion_core.experiment import Experiment
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.display import chart, literal
+from diffusion_ui.export import experiment_json
 from diffusion_ui.figures.views import data_picture
+from diffusion_ui.state.own_data import with_drawing
 from diffusion_ui.state.visitor import visitor
 
 
-def offer(data: dict[str, Any], label: str, current: Experiment) -> None:
+def offer(data: dict[str, Any], label: str, current: Experiment, drawn: bool = False) -> None:
     e = Experiment.from_dict({"data": data})
     if e.data.points:
         e = _with_chosen_units(e, e.data.points.key, current)
+    me, row = visitor(), st.container(horizontal=True, vertical_alignment="center")
     if (e.dataset.key, e.data.columns) == (current.dataset.key, current.data.columns):
-        st.success("In use on every page.")
-    else:
-        st.button(label, type="primary", on_click=lambda: visitor().adopt_data(e))
+        row.success("In use on every page.")
+        content = partial(experiment_json, current)
+        row.download_button("Save the experiment", content, "experiment.json", on_click="ignore")
+    elif row.button(label, type="primary"):  # a callback would miss an edit that came with it
+        me.change(with_drawing(me.state, e) if drawn else me.state.adopt_data(e), "new data")
+        st.rerun()
     chart(data_picture(e), "A preview of the data")
     if notes := e.dataset.notes(e.columns):
         st.caption(literal(" ".join(notes)))
+
+
+def _switch(label: str, usual: bool, key: str, about: str) -> bool:
+    me, session = visitor(), st.session_state
+    chosen = me.kept("switches", {})
+    session[key] = chosen.get(key, usual)
+    return st.toggle(
+        label,
+        key=key,
+        help=about,
+        on_change=lambda: me.keep("switches", chosen | {key: session[key]}),
+    )
 
 
 def _with_chosen_units(e: Experiment, key: str, current: Experiment) -> Experiment:
@@ -32,13 +51,13 @@ def _with_chosen_units(e: Experiment, key: str, current: Experiment) -> Experime
         about, scales = spec_of("data.scales").help, []
         for axis, (name, log) in enumerate(zip(e.columns, start.dataset.units.logs, strict=True)):
             label = f"Log-like scale for {literal(name)}"
-            on = st.toggle(label, bool(log), key=f"log {axis} {key}", help=about)
+            on = _switch(label, bool(log), f"log {axis} {key}", about)
             scales.append("log" if on else "linear")
         e = e.replace({"data.scales": scales})
         if e.dataset.dim == 2:
             spec = spec_of("data.decorrelate")
             same = in_use and current.dataset.units.logs == e.dataset.units.logs
             usual = (current if same else e).data.decorrelate
-            on = st.toggle(spec.label, usual, key=f"decorrelate {scales} {key}", help=spec.help)
+            on = _switch(spec.label, usual, f"decorrelate {scales} {key}", spec.help)
             e = e.replace({"data.decorrelate": on})
     return e

@@ -9,6 +9,7 @@ import streamlit as st
 from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.style import TRUTH
+from diffusion_ui.state.visitor import visitor
 from diffusion_ui.tabs.data_preview import offer
 
 _HALF_WIDTH = 2.3  # the canvas spans ± this
@@ -42,14 +43,14 @@ def draw_tab(current: Experiment) -> None:
     canvas = st.components.v2.component("canvas", html=_HTML, css=_CSS, js=_SCRIPT)
 
     def keep() -> None:
-        st.session_state["strokes"] = st.session_state["canvas"].get("strokes") or []
+        visitor().keep("strokes", st.session_state["canvas"].get("strokes") or [])
 
-    strokes = st.session_state.get("strokes", [])
+    strokes = visitor().kept("strokes", [])
     pad, preview = st.columns([2, 3])
     with pad:
         canvas(key="canvas", data={"strokes": strokes, "colour": TRUTH}, on_strokes_change=keep)
     with preview:
         if strokes:
-            offer(stroke_mixture(strokes), "Use this drawing", current)
+            offer(stroke_mixture(strokes), "Use this drawing", current, drawn=True)
         else:
             st.info("Draw with a mouse or a finger. The Mixture tab does the same by keyboard.")

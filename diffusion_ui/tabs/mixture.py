@@ -3,46 +3,90 @@
 import numpy as np
 import streamlit as st
 
-from diffusion_core.errors import SettingError
+from diffusion_core.errors import DataError
 from diffusion_core.experiment import Experiment
-from diffusion_core.mixture import Mixture
+from diffusion_core.numerics.arrays import Array
 from diffusion_core.presets import PRESETS
+from diffusion_core.settings.catalog import spec_of
+from diffusion_ui.state.visitor import visitor
 from diffusion_ui.tabs.data_preview import offer
 
+Rows = list[tuple[float | None, ...]]
 
-def _columns(mixture: Mixture) -> dict[str, list[float]]:
-    suffixes = [""] if mixture.dim == 1 else [" x", " y"]
-    columns = {"weight": mixture.weights}
-    for name, values in (("mean", mixture.means), ("std", mixture.stds)):
-        columns |= {
-            name + suffix: column for suffix, column in zip(suffixes, values.T, strict=True)
-        }
-    return {name: values.round(6).tolist() for name, values in columns.items()}
+_COLUMNS = {"1D": ["weight", "mean", "std"], "2D": ["weight", "mean x", "mean y", "std x", "std y"]}
 
 
 def mixture_tab(current: Experiment) -> None:
+    me, data = visitor(), current.dataset
     editor, preview = st.columns([2, 3])
     with editor:
-        start = "2D" if current.dataset.dim == 2 else "1D"
-        dim = int(st.segmented_control("Dimensions", ["1D", "2D"], default=start, required=True)[0])
-        key = f"mixture editor {dim} {current.dataset.key}"
-        if key not in st.session_state:  # the editor holds changes to rows that must not move
-            own = dim == current.dataset.dim and not current.dataset.estimated
-            mixture = (
-                current.dataset.truth if own else PRESETS["book" if dim == 1 else "ring"].mixture
-            )
-            st.session_state["mixture rows"] = _columns(mixture)
-        edited = st.data_editor(st.session_state["mixture rows"], key=key, num_rows="dynamic")
-        st.caption("A row for each Gaussian. Weights are scaled to sum to 1.")
-    rows = np.array(list(edited.values()), float).T
-    complete = rows[~np.isnan(rows).any(1) & (rows[:, 0] != 0)]
-    with preview:
-        if len(complete) < len(rows):
-            st.caption("A row with an empty cell or a weight of 0 is left out.")
-        if not len(complete):
-            raise SettingError("The mixture", "needs at least one complete row")
-        means, stds = (
-            part[:, 0] if dim == 1 else part for part in np.split(complete[:, 1:], 2, axis=1)
+        st.session_state["dimensions"] = me.kept("dimensions", f"{data.dim}D")
+        dim = st.segmented_control(
+            "Dimensions",
+            list(_COLUMNS),
+            required=True,
+            key="dimensions",
+            on_change=lambda: me.keep("dimensions", st.session_state["dimensions"]),
         )
-        data = {"kind": "mixture", "weights": complete[:, 0], "means": means, "stds": stds}
-        offer(data, "Use this mixture", current)
+        assert dim
+        own = dim == f"{data.dim}D" and not data.estimated
+        start = data.truth if own else PRESETS["book" if dim == "1D" else "ring"].mixture
+        cells = np.column_stack([start.weights, start.means, start.stds]).tolist()
+        usual: Rows = [tuple(float(f"{cell:.6g}") for cell in row) for row in cells]
+        rows = _edit(dim, usual)
+        st.caption("A row for each Gaussian. Weights are scaled to sum to 1.")
+        if rows != usual:
+            st.button(
+                "Start from the data in use" if own else "Start again",
+                on_click=lambda: me.change(
+                    me.state.put({f"work.rows {dim}": None}), "starting over"
+                ),
+            )
+    with preview:
+        weights, *others = _complete(rows, _COLUMNS[dim]).T
+        means, stds = (part[0] if dim == "1D" else part.T for part in np.split(np.array(others), 2))
+        mixture = {"kind": "mixture", "weights": weights, "means": means, "stds": stds}
+        offer(mixture, "Use this mixture", current)
+
+
+def _edit(dim: str, usual: Rows) -> Rows:
+    """The widget holds changes to its first rows, so those stay until others replace them."""
+    import pandas as pd  # slow to load, and the other tabs start without it
+
+    me, session, columns = visitor(), st.session_state, _COLUMNS[dim]
+    rows: Rows = usual if me.kept(f"rows {dim}") is None else me.kept(f"rows {dim}")
+    number, first, last = session.get("mixture editor", (0, None, None))
+    if (dim, rows) != last or f"mixture {number}" not in session:
+        number, first = number + 1, [dict(zip(columns, row, strict=True)) for row in rows]
+        session["mixture editor"] = number, first, (dim, rows)
+
+    def keep() -> None:  # in a callback, as the next run may show another tab
+        edits = session[f"mixture {number}"]
+        old = [row | edits["edited_rows"].get(n, {}) for n, row in enumerate(first)]
+        old = [row for n, row in enumerate(old) if n not in edits["deleted_rows"]]
+        edited = [tuple(map(row.get, columns)) for row in old + edits["added_rows"]]
+        me.change(me.state.put({f"work.rows {dim}": edited, "work.dimensions": dim}))
+        session["mixture editor"] = number, first, (dim, edited)
+
+    frame = pd.DataFrame(first, columns=columns, dtype=float)
+    st.data_editor(frame, key=f"mixture {number}", num_rows="dynamic", on_change=keep)
+    return rows
+
+
+def _complete(rows: Rows, columns: list[str]) -> Array:
+    """The rows that count, or an error that names the row and column at fault."""
+    complete = {n: row for n, row in enumerate(rows, 1) if None not in row and row[0] != 0}
+    if idle := [str(n) for n in range(1, len(rows) + 1) if n not in complete]:
+        st.caption(f"Left out for an empty cell or a weight of 0: row {', '.join(idle)}.")
+    most = spec_of("data.means").longest or 0
+    if not 1 <= len(complete) <= most:
+        raise DataError(f"A mixture needs from 1 to {most} complete rows, not {len(complete)}")
+    for number, row in complete.items():
+        for column, cell in zip(columns, row, strict=True):
+            spec = spec_of(f"data.{column.split()[0]}s")
+            low, high = spec.low or 0, spec.high or 0
+            if cell is not None and not low <= cell <= high:
+                raise DataError(
+                    f"Row {number}: “{column}” must be from {low:g} to {high:g}, not {cell:g}"
+                )
+    return np.array(list(complete.values()), float)

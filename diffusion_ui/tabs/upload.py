@@ -1,7 +1,7 @@
 """Upload or paste points, see how they were read, and correct it."""
 
-import hashlib
-from dataclasses import dataclass, replace
+import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -11,6 +11,8 @@ from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.cache import RESULTS
 from diffusion_ui.display import literal, table
+from diffusion_ui.state.visitor import visitor
+from diffusion_ui.state.work import File, Upload
 from diffusion_ui.tabs.data_preview import offer
 
 if TYPE_CHECKING:
@@ -20,23 +22,12 @@ if TYPE_CHECKING:
 _MARKS = {",": "Comma: 1,5 is one and a half", ".": "Point: 1.5 is one and a half"}
 _END = 3  # rows shown at each end of the data
 _MOST_COLUMNS = 30
-
-
-@dataclass(frozen=True)
-class Upload:
-    """All that the visitor has chosen here, as in `read_points`. None leaves it to the reader."""
-
-    file: str = ""  # the content's digest, then the name
-    sheet: str | None = None
-    header: int | None = None
-    drop: tuple[int, ...] = ()
-    keep: tuple[int, ...] = ()
-    columns: tuple[str, ...] | None = None
-    decimal: str | None = None
+# The table can be downloaded or copied. An unseen character here makes a formula plain text.
+_FORMULA = re.compile(r"(?=[=@]|[-+](?![\d.,eE+-]*$))")
 
 
 def _change(**changes: Any) -> None:
-    st.session_state["upload"] = replace(st.session_state["upload"], **changes)
+    visitor().keep("upload", replace(visitor().kept("upload"), **changes))
 
 
 def _bound(name: str, shown: Any, **resets: Any) -> dict[str, Any]:
@@ -51,22 +42,42 @@ def _bound(name: str, shown: Any, **resets: Any) -> dict[str, Any]:
     return {"key": key, "on_change": changed}
 
 
+def _source() -> File | None:
+    """The file, or else the pasted text. An upload box forgets its file, so the state keeps it."""
+    me, session = visitor(), st.session_state
+
+    def uploaded() -> None:
+        me.keep("file", (file := session["file"]) and File.of(file.name, file.getvalue()))
+
+    def pasted() -> None:
+        me.keep("pasted", File.of("", text.encode()) if (text := session["pasted"]) else None)
+
+    in_box = st.file_uploader(
+        "A CSV, TSV, text, xlsx or npy file",
+        key="file",
+        on_change=uploaded,
+        max_upload_size=MAX_BYTES // 2**20,
+        help="Up to 1,000,000 rows, in any units.",
+    )
+    file: File | None = me.kept("file") or me.kept("pasted")
+    if not me.kept("file"):
+        if file and "pasted" not in session:
+            session["pasted"] = file.content.decode(errors="replace")
+        st.text_area("Or paste one or two columns", height=120, key="pasted", on_change=pasted)
+    elif file and not in_box:
+        st.button(f"Remove {literal(file.name)}", on_click=me.keep, args=("file", None))
+    return file
+
+
 def upload_tab(current: Experiment) -> None:
     source, preview = st.columns(2)
     with source:
-        file = st.file_uploader(
-            "A CSV, TSV, text, xlsx or npy file",
-            max_upload_size=MAX_BYTES // 2**20,
-            help="Up to 1,000,000 rows, in any units.",
-        )
-        pasted = "" if file else st.text_area("Or paste one or two columns", height=120)
-    if file or pasted:
-        content, name = (file.getvalue(), file.name) if file else (pasted.encode(), "")
-        key = hashlib.sha256(content).hexdigest() + name
-        if st.session_state.get("upload", Upload()).file != key:
-            st.session_state["upload"] = Upload(file=key)
+        file = _source()
+    if file:
+        if visitor().kept("upload", Upload()).file != file.key + file.name:
+            visitor().keep("upload", Upload(file.key + file.name))
         with source:
-            found, problem = _reading(content, name, st.session_state["upload"])
+            found, problem = _reading(file.content, file.name, visitor().kept("upload"))
         with preview:
             if found:
                 _offer(found, current)
@@ -78,8 +89,8 @@ def upload_tab(current: Experiment) -> None:
         with preview:
             offer(current.section("data"), "Use these settings", current)
     source.caption(
-        "Your points stay in this tab: they never enter a link or reach another visitor, so save "
-        "the experiment to keep them past a reload."
+        "Your points stay with this tab, also after a reload. They never enter a link or reach "
+        "another visitor. Once they are in use, save the experiment to keep them for good."
     )
 
 
@@ -107,7 +118,7 @@ def _reading(content: bytes, name: str, upload: Upload) -> tuple["Table | None",
     if grid:
         _layout(grid, found, upload)
     if upload != Upload(file=upload.file):
-        st.button("Undo my choices", on_click=st.session_state.pop, args=("upload",))
+        st.button("Undo my choices", on_click=visitor().keep, args=("upload", Upload()))
     return found, problem
 
 
@@ -147,6 +158,7 @@ def _rows(
     cells = grid.cells[rows.isin(wanted)].iloc[:, :_MOST_COLUMNS]
     out = {*odd} - {*upload.keep} | {*upload.drop}
     shown = cells.rename(columns=lambda column: f"Column {column + 1}")
+    shown = shown.map(lambda c: _FORMULA.sub("\u2060", c) if isinstance(c, str) else c)
     labels = {header: " header"} | dict.fromkeys(odd, " out of line")
     shown.insert(0, "Row", [f"{row}{labels.get(row, '')}" for row in cells.index])
     shown.insert(0, "Use", [row not in out if row > header else None for row in cells.index])
@@ -179,7 +191,7 @@ def _rows(
 
 
 def _offer(found: "Table", current: Experiment) -> None:
-    chosen = _columns(found, st.session_state["upload"])
+    chosen = _columns(found, visitor().kept("upload"))
     try:
         points, skipped = found.select(chosen)
     except DataError as problem:
