@@ -143,10 +143,14 @@ _AWAIT_RUN = """() => {
 
 
 def click(tab, target):
-    """Click, and return the seconds until the run that it starts has finished and is drawn."""
+    return run_after(tab, target.click)
+
+
+def run_after(tab, action):
+    """Act, and return the seconds until the run that it starts has finished and is drawn."""
     tab.evaluate(_AWAIT_RUN)
     start = time.perf_counter()
-    target.click()
+    action()
     tab.wait_for_function("window.run.seen")
     settle(tab)
     return time.perf_counter() - start

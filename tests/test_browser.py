@@ -2,7 +2,7 @@
 
 import os
 import runpy
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from app import PAGES
 from benchmarks import harness
-from benchmarks.harness import click, drag, repaint, settle
+from benchmarks.harness import click, drag, repaint, run_after, settle
 from diffusion_core import read_points
 from diffusion_ui import cli
 
@@ -251,12 +251,111 @@ def test_training_shows_its_loss_and_stops(visit, url):
     expect(tab.get_by_text("No network trained yet")).to_be_visible()
 
 
-def test_a_click_applies_a_point_of_a_sweep(visit, url):
-    tab = visit(f"{url}/tune?view.tune_tab=sweep&view.sweep_points=3&diffusion.model.kind=exact")
+def choose(tab, *names):
+    for name in names:
+        click(tab, tab.get_by_role("radio", name=name, exact=True))
+
+
+def field(tab, label):
+    return tab.get_by_role("textbox", name=f"Type {label}", exact=True)
+
+
+def type_in(tab, label, text):
+    field(tab, label).fill(text)
+    run_after(tab, lambda: field(tab, label).press("Enter"))
+
+
+def nudge(tab, label, *keys):
+    for key in keys:
+        run_after(tab, lambda key=key: tab.get_by_role("slider", name=label, exact=True).press(key))
+
+
+def address(tab):
+    return dict(parse_qsl(urlsplit(tab.url).query))
+
+
+def test_a_control_moved_away_and_back_changes_nothing(visit, url):
+    tab = visit(url)
+    click(tab, tab.get_by_role("button", name="Book's settings"))
+    before = address(tab), numbers(tab)
+    for label in ("β", "σₜ"):
+        nudge(tab, label, "ArrowRight")
+        assert address(tab) != before[0]
+        nudge(tab, label, "ArrowLeft")
+    choose(tab, "Optimal", "Fixed", "Exact", "Table")
+    click(tab, tab.get_by_text("More settings"))
+    nudge(tab, "Sampler steps", "ArrowLeft", "ArrowRight")
+    assert (address(tab), numbers(tab)) == before
+    click(tab, tab.get_by_role("button", name="Undo Book's settings"))
+    assert not address(tab)
+
+
+def test_a_typed_value_stays_a_stop(visit, url):
+    tab = visit(f"{url}/forward")
+    for label, text in (("β", "0.0234"), ("Data point x", "0.777")):
+        type_in(tab, label, text)
+        nudge(tab, label, "ArrowRight")
+        expect(field(tab, label)).not_to_have_value(text)
+        nudge(tab, label, "ArrowLeft")
+        expect(field(tab, label)).to_have_value(text)
+    assert address(tab)["view.x1"] == "0.777"
+
+
+def test_tuning_explains_its_levels_and_can_be_undone(visit, url):
+    tab = visit(f"{url}/tune?diffusion.ddpm.steps=10&diffusion.model.kind=exact")
+    before = address(tab)
+    click(tab, button(tab, "Auto-tune"))
+    click(tab, button(tab, "Apply"))
+    go(tab, "DDPM")
+    expect(tab.get_by_text("the schedule leaves the samples as they are")).to_be_visible()
+    expect(tab.get_by_role("textbox", name="Visited levels σ")).to_be_visible()
+    go(tab, "Tune")
+    click(tab, button(tab, "Auto-tune"))
+    click(tab, tab.get_by_role("button", name="Undo Apply"))
+    assert address(tab) == before
+
+
+def test_a_pin_keeps_its_training_points(visit, url):
+    tab = visit(f"{url}/tune?view.tune_tab=compare&data.n_train=500")
+    click(tab, button(tab, "Pin this run"))
+    type_in(tab, "Training points", "2,000")
+    expect(tab.get_by_role("row", name="Training points 500 2000")).to_be_visible()
+
+
+def test_a_diverging_run_is_named_and_the_race_goes_on(visit, url):
+    tab = visit(f"{url}/samplers?view.samplers=ddim,langevin&diffusion.langevin.step=90")
+    expect(tab.get_by_role("alert")).to_contain_text("is left out. “Step size”")
+    expect(tab.get_by_role("cell", name="DDIM")).to_be_visible()
+
+
+def test_a_refused_value_is_not_shown_and_a_notice_goes_away(visit, url):
+    tab = visit(f"{url}/score?score.schedule.sigma_max=1&score.model.kind=table&data.kind=ring")
+    expect(tab.get_by_text("one dimension only")).to_be_visible()
+    nudge(tab, "Step size", "ArrowLeft")
+    expect(tab.get_by_text("one dimension only")).to_have_count(0)
+    used = field(tab, "σ min").input_value()
+    for refused in (lambda: nudge(tab, "σ min", "End"), lambda: type_in(tab, "σ min", "1.2")) * 2:
+        refused()
+        expect(tab.get_by_text("“σ min” must be at most “σ max”")).to_be_visible()
+        expect(field(tab, "σ min")).to_have_value(used)
+        expect(tab.get_by_role("slider", name="σ min")).to_have_attribute("aria-valuetext", used)
+
+
+@pytest.mark.parametrize("touch", [False, True])
+def test_one_click_or_tap_inside_a_cell_applies_it(visit, url, touch):
+    query = "view.tune_tab=sweep&view.sweep_points=3&diffusion.model.kind=exact"
+    tab = visit(f"{url}/tune?{query}", has_touch=touch)
+    start = button(tab, "Run sweep").bounding_box()
     click(tab, button(tab, "Run sweep"))
-    box = tab.locator(".scatterlayer .point").first.bounding_box()
-    tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    tab.wait_for_url("**diffusion.schedule.beta=0.003*")
+    stop_ends = start["x"] + start["width"] + 120
+    assert button(tab, "Apply the lowest").bounding_box()["x"] > stop_ends
+    for _ in range(2):
+        box = tab.locator(".scatterlayer .point").first.bounding_box()
+        x, y = box["x"] + 60, box["y"] - 20
+        run_after(tab, lambda x=x, y=y: (tab.touchscreen.tap if touch else tab.mouse.click)(x, y))
+        assert address(tab)["diffusion.schedule.beta"] == "0.003"
+        click(tab, tab.get_by_role("button", name="Undo Apply"))
+        assert "diffusion.schedule.beta" not in address(tab)
 
 
 def test_the_keyboard_reaches_a_slider(visit, url):

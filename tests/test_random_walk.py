@@ -7,7 +7,7 @@ import pytest
 from app_helpers import TABS, assert_sound, open_page
 
 MOVES = int(os.environ.get("WALK_MOVES", 20))
-LISTS = ["", "abc", "1", "0.0001, 100000", "3 1 0.2", "0, 0", "-1", "5,5,5"]
+LISTS = ["", "abc", "1", "0.0001, 100000", "3 1 0.2", "0, 0", "-1", "5,5,5", "0.3"]
 
 
 def move(at, rng):

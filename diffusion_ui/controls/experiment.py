@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import streamlit as st
@@ -74,9 +75,17 @@ class ExperimentControls:
         st.button(book[1], on_click=visitor().adopt, args=book, help=about, width="stretch")
 
     def changed(self, *keys: str) -> list[str]:
-        """Those of `keys` that are in effect and not at their defaults."""
-        e = self.experiment
-        return [k for k in keys if k in self._in_effect and _shown(e, k) != self._default(k)]
+        """Those of `keys` that are in effect and not at their defaults. The control that moved
+        last is among them in any case, so that it does not vanish under the visitor's hand."""
+        e, me = self.experiment, visitor()
+
+        def is_changed(key: str) -> bool:
+            flat = links.stored_key(self._flat(key, e), me.values)
+            is_set = flat in me.state.settings or bool(spec_of(key).choices)  # or it was selected
+            differs = _value(e, key) != _value(self._untouched(key), key)
+            return flat == me.kept("moved") or (is_set and differs)
+
+        return [key for key in keys if key in self._in_effect and is_changed(key)]
 
     def more(self, *elsewhere: str) -> DeltaGenerator | None:
         """The settings that have not been drawn. Those at their defaults fold away, and while the
@@ -122,14 +131,14 @@ class ExperimentControls:
         return [k for k in (*keys, "seed") if k != "data.n_train" or e.model_kind.uses_points]
 
     @cached_property
-    def _untouched(self) -> tuple[Experiment, Experiment]:
+    def _bare(self) -> tuple[Experiment, Experiment]:
         """The experiment with nothing set but the data, and with the chosen kinds too."""
         state, e = visitor().state, self.experiment
         kinds = {self._flat(f"{name}.kind", e): getattr(e, name).kind for name in SECTIONS}
         return self._build(state.reset())[0], self._build(state.reset().put(kinds))[0]
 
-    def _default(self, key: str) -> Any:
-        return _shown(self._untouched[not key.endswith(".kind")], key)
+    def _untouched(self, key: str) -> Experiment:
+        return self._bare[not key.endswith(".kind")]
 
     def _flat(self, key: str, e: Experiment) -> str:
         return links.flat_key(key, self.scope, e.sampler.kind)
@@ -145,8 +154,8 @@ class ExperimentControls:
             offered = {k: v for k, v in choices.items() if k == value or self._offers(key, k)}
             spec = replace(spec, choices=offered)
         if not spec.choices or len(spec.choices) > 1:
-            flat = self._flat(key, e)
-            widget(flat, spec, value, lambda new: self._move(key, new), self._default(key))
+            flat, default = self._flat(key, e), _shown(self._untouched(key), key)
+            widget(flat, spec, value, lambda new: self._move(key, new), default)
 
     def _offers(self, key: str, choice: str) -> bool:
         if key == "schedule.kind":
@@ -169,13 +178,17 @@ class ExperimentControls:
         if notes and value is not None and _shown(e, key) != value:
             me.notes += notes
         else:
-            me.change(state)
+            me.change(state.put({"work.moved": flat}))
+
+
+def _value(e: Experiment, key: str) -> Any:
+    return attrgetter(key)(e)
 
 
 def _shown(e: Experiment, key: str) -> Any:
     """What a setting's control shows: its value, or the number that a rule stands for."""
     section, _, name = key.partition(".")
-    value = getattr(getattr(e, section), name) if name else e.seed
+    value = _value(e, key)
     if key == "sampler.sigma_t" and e.sampler.sigma_rule != "fixed":
         level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
         variance = conditional_distribution(level, to).variance
