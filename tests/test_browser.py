@@ -260,6 +260,10 @@ def field(tab, label):
     return tab.get_by_role("textbox", name=f"Type {label}", exact=True)
 
 
+def slider(tab, label):
+    return tab.locator(f'input[type=range][aria-label="{label}"]')
+
+
 def type_in(tab, label, text):
     field(tab, label).fill(text)
     run_after(tab, lambda: field(tab, label).press("Enter"))
@@ -267,7 +271,7 @@ def type_in(tab, label, text):
 
 def nudge(tab, label, *keys):
     for key in keys:
-        run_after(tab, lambda key=key: tab.get_by_role("slider", name=label, exact=True).press(key))
+        run_after(tab, lambda key=key: slider(tab, label).press(key))
 
 
 def address(tab):
@@ -336,9 +340,9 @@ def test_a_refused_value_is_not_shown_and_a_notice_goes_away(visit, url):
     used = field(tab, "σ min").input_value()
     for refused in (lambda: nudge(tab, "σ min", "End"), lambda: type_in(tab, "σ min", "1.2")) * 2:
         refused()
-        expect(tab.get_by_text("“σ min” must be at most “σ max”")).to_be_visible()
+        expect(tab.get_by_text("“σ min” must be at most σ max")).to_be_visible()
         expect(field(tab, "σ min")).to_have_value(used)
-        expect(tab.get_by_role("slider", name="σ min")).to_have_attribute("aria-valuetext", used)
+        expect(slider(tab, "σ min")).to_have_attribute("aria-valuetext", used)
 
 
 @pytest.mark.parametrize("touch", [False, True])

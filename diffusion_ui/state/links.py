@@ -15,7 +15,6 @@ Only what the visitor has set is stored, so that everything else follows the dat
 import contextlib
 import re
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from diffusion_core.data.kinds import DATA_KINDS
@@ -146,17 +145,9 @@ def explain(error: ValueError) -> str:
             with contextlib.suppress(KeyError, SettingError):
                 key = find(error.key)
                 label = (flat_spec if key.startswith("view.") else spec_of)(key).label
-                problem = re.sub(r"\b[a-z]+_[a-z]+\b", partial(_sibling_label, key), error.problem)
                 colon = ":" * key.endswith((".kind", ".target"))  # these start with the choice
-                return f"“{label}”{colon} {problem.rstrip('.')}."
+                return f"“{label}”{colon} {error.problem.rstrip('.')}."
     return f"{str(error).rstrip('.')}."
-
-
-def _sibling_label(key: str, name: re.Match[str]) -> str:
-    try:
-        return f"“{spec_of(key.partition('.')[0] + '.' + name[0]).label}”"
-    except KeyError:
-        return name[0]
 
 
 def check_flat(flat: str, value: Any) -> Any:
