@@ -72,6 +72,7 @@ def test_points_file_and_settings_survive_a_reload_and_a_restart(tab, tmp_path):
         expect(data_in_use(tab)).to_have_value("Your points")
         go(tab, "DDPM")
         before = numbers(tab)
+        tab.route("**/kept/**", lambda route: route.abort(), times=1)  # a fickle connection
         load(tab)
         assert numbers(tab) == before and "never enter" not in tab.inner_text("body")
     with harness.server(port=port):
@@ -141,6 +142,33 @@ def test_unapplied_results_survive_a_reload(tab, site):
     show(tab, "Sweep")
     expect(button(tab, "Apply the lowest")).to_be_visible()
     expect(tab.get_by_text("could not give back")).to_have_count(0)
+
+
+def test_work_outlasts_a_session_that_expires_offline(tab, monkeypatch):
+    monkeypatch.setenv("STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL", "1")
+    tab.add_init_script(
+        """window.WebSocket = class extends WebSocket {
+            constructor(...given) {
+                window.socket = super(...given);
+                if (window.cut) this.close();
+            }
+        }"""
+    )
+    with harness.server() as (address, _):
+        load(tab, f"{address}/data?view.data_tab=upload&seed=7")
+        tab.locator("textarea").fill("1\n2\n4\n7")
+        tab.keyboard.press("Control+Enter")
+        button(tab, "Use these points").click()
+        expect(data_in_use(tab)).to_have_value("Your points")
+        saved(tab)
+        with tab.expect_request(lambda request: request.method == "PUT"):  # from a new session
+            tab.evaluate("window.cut = true; socket.close()")
+            tab.wait_for_timeout(2500)
+            tab.evaluate("window.cut = false")
+            tab.wait_for_selector("[data-test-connection-state=CONNECTED]")
+            tab.get_by_role("link", name="Forward process").click()
+        expect(tab.get_by_role("heading", level=1)).to_have_text("Forward process")
+        tab.wait_for_url("**seed=7&data.kind=points")
 
 
 def test_back_leaves_the_first_page(tab, site):

@@ -34,8 +34,12 @@ async function save({ address, text, files }) {
 async function sendBack(address) {
   const { text, files } = JSON.parse(sessionStorage[KEY] ?? '{"files": []}');
   for (const name of files) {
-    const body = await inStore("files", (store) => store.get(name));
-    if (body) await fetch(address + name, { method: "PUT", body });
+    const body = await inStore("files", (store) => store.get(name)).catch(() => null);
+    // Wait out a lost connection: a reply without the file would lose it for good.
+    for (let tries = 0; body && tries < 600; tries++) {
+      if (await fetch(address + name, { method: "PUT", body }).catch(() => null)) break;
+      await new Promise((resume) => setTimeout(resume, 1000));
+    }
   }
   return text;
 }

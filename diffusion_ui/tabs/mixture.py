@@ -86,7 +86,6 @@ def _complete(rows: Rows, columns: list[str]) -> Array:
             spec = spec_of(f"data.{column.split()[0]}s")
             low, high = spec.low or 0, spec.high or 0
             if cell is not None and not low <= cell <= high:
-                raise DataError(
-                    f"Row {number}: “{column}” must be from {low:g} to {high:g}, not {cell:g}"
-                )
+                ends = " to ".join(np.format_float_positional(end, trim="-") for end in (low, high))
+                raise DataError(f"Row {number}: “{column}” must be from {ends}, not {cell:g}")
     return np.array(list(complete.values()), float)
