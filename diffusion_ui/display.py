@@ -4,34 +4,20 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from diffusion_ui.figures.config import PLOT_CONFIG
 from diffusion_ui.figures.screens import for_phone, for_projector
 from diffusion_ui.figures.style import Figure
+from diffusion_ui.private_api import Prebuilt
 from diffusion_ui.state.visitor import SHOWN, toolbar, view, visitor
-
-
-class _Prebuilt(go.Figure):  # type: ignore[misc]
-    """Hands Streamlit a finished figure. Plotly's validation would take longer than the run, so
-    the tests do it instead."""
-
-    def __init__(self, figure: Figure) -> None:
-        object.__setattr__(self, "_figure", figure)
-
-    def to_dict(self) -> Figure:
-        figure: Figure = self._figure
-        return figure
 
 
 def draw(figure: Figure, description: str, **options: Any) -> None:
     figure = for_projector(figure) if view("projector") else figure
     figure = for_phone(figure) if visitor().narrow else figure
     height = figure["layout"]["height"]
-    st.plotly_chart(
-        _Prebuilt(figure), height=height, config=PLOT_CONFIG, alt=description, **options
-    )
+    st.plotly_chart(Prebuilt(figure), height=height, config=PLOT_CONFIG, alt=description, **options)
 
 
 def chart(figure: Figure, description: str, **options: Any) -> None:

@@ -74,9 +74,6 @@ class Visitor:
         self.change(self.state.adopt(e, spelled_out), undo)
         self.train.add(e.process)
 
-    def adopt_data(self, e: Experiment) -> None:
-        self.change(self.state.adopt_data(e), "new data")
-
 
 @dataclass
 class Shown:
