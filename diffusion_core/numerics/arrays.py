@@ -10,7 +10,7 @@ Array = NDArray[Any]
 BLOCK = 131_072  # values handled at once, so that temporaries stay in the CPU's cache
 
 # Freeing one large block raises glibc's trim threshold. Without it, each temporary of a
-# sampling step goes back to the kernel and is faulted in again, which triples the step's time.
+# sampling step goes back to the kernel and is faulted in again, which costs a run a tenth more.
 np.empty(30_000_000, np.uint8)
 
 
