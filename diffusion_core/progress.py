@@ -1,9 +1,14 @@
 """Progress reports from long computations. A listener stops the work by raising."""
 
+import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from typing import Any
+
+_QUIET = 1.0  # seconds before a bar appears
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,13 @@ class Progress:
 
 
 Listener = Callable[[Progress], None]
-_listener: ContextVar[Listener] = ContextVar("listener", default=lambda progress: None)
+
+
+def _nobody(progress: Progress) -> None:
+    pass
+
+
+_listener: ContextVar[Listener] = ContextVar("listener", default=_nobody)
 
 
 def report(progress: Progress) -> None:
@@ -53,3 +64,43 @@ def part_of(task: str, done: int, total: int) -> Iterator[None]:
     outer(Progress(task, fraction))
     with watching(lambda inner: outer(replace(inner, task=task, fraction=fraction, losses=()))):
         yield
+
+
+@contextmanager
+def shown() -> Iterator[None]:
+    """Draw a bar for long work in a terminal or a notebook, unless someone is watching already.
+
+    As a decorator, it is written `@shown()`.
+    """
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    in_terminal = sys.stderr is not None and sys.stderr.isatty()
+    if _listener.get() is not _nobody or not (in_notebook or in_terminal):
+        yield
+        return
+    started = time.monotonic()
+    bar: Any = None
+
+    def advance(progress: Progress) -> None:
+        nonlocal bar
+        if bar is not None:
+            bar.set_description_str(progress.task, refresh=False)
+            bar.update(progress.fraction - bar.n)
+        elif time.monotonic() - started >= _QUIET:
+            from tqdm import tqdm
+
+            bar = tqdm(
+                desc=progress.task,
+                initial=progress.fraction,
+                total=1,
+                file=sys.stdout if in_notebook else sys.stderr,  # notebooks paint stderr red
+                bar_format="{l_bar}{bar:30}|",
+                miniters=0,
+                leave=False,
+            )
+
+    try:
+        with watching(advance):
+            yield
+    finally:
+        if bar is not None:
+            bar.close()
