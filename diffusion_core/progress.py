@@ -1,6 +1,7 @@
 """Progress reports from long computations. A listener stops the work by raising."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -74,7 +75,8 @@ def shown() -> Iterator[None]:
     """
     in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
     in_terminal = sys.stderr is not None and sys.stderr.isatty()
-    if _listener.get() is not _nobody or not (in_notebook or in_terminal):
+    in_background = threading.current_thread() is not threading.main_thread()  # as in a server
+    if _listener.get() is not _nobody or in_background or not (in_notebook or in_terminal):
         yield
         return
     started = time.monotonic()

@@ -1,5 +1,6 @@
 import io
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -43,6 +44,13 @@ def test_a_listener_takes_the_place_of_the_bar(monkeypatch):
     with watching(heard.append):
         work()
     assert heard == [Progress("Sampling", 0.5)] and not terminal.getvalue()
+
+
+def test_a_servers_threads_draw_no_bar(monkeypatch):
+    terminal = screen(monkeypatch)
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(work).result() == "Sampling"
+    assert not terminal.getvalue()
 
 
 def test_nested_work_shares_one_bar(monkeypatch):
