@@ -62,7 +62,7 @@ SHAPES: dict[str, Any] = {
     "rows 2D": list[tuple[_Cell, _Cell, _Cell, _Cell, _Cell]] | None,
     "mixture": InstanceOf[Experiment],
     "drawing": InstanceOf[Experiment],
-    "file": InstanceOf[File] | None,
+    "file": InstanceOf[File] | None,  # these three for each reader, as "file.samples"
     "pasted": InstanceOf[File] | None,
     "upload": Upload,
     "switches": dict[str, bool],

@@ -1,204 +1,29 @@
-"""Upload or paste points, see how they were read, and correct it."""
-
-import re
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+"""Upload or paste points, and preview them as the data."""
 
 import streamlit as st
 
-from diffusion_core.data.reading import MAX_BYTES
-from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.experiment import Experiment
-from diffusion_core.numerics.cache import RESULTS
-from diffusion_ui.display import literal, table
-from diffusion_ui.state.visitor import visitor
-from diffusion_ui.state.work import File, Upload
+from diffusion_ui.display import table
 from diffusion_ui.tabs.data_preview import offer
+from diffusion_ui.tabs.file_reader import FileReader
 
-if TYPE_CHECKING:
-    from diffusion_core.data.reading.cells import Grid
-    from diffusion_core.data.reading.table import Table
-
-_MARKS = {",": "Comma: 1,5 is one and a half", ".": "Point: 1.5 is one and a half"}
-_END = 3  # rows shown at each end of the data
-_MOST_COLUMNS = 30
-# The table can be downloaded or copied. An unseen character here makes a formula plain text.
-_FORMULA = re.compile(r"(?=[=@]|[-+](?![\d.,eE+-]*$))")
-
-
-def _change(**changes: Any) -> None:
-    visitor().keep("upload", replace(visitor().kept("upload"), **changes))
-
-
-def _bound(name: str, shown: Any, **resets: Any) -> dict[str, Any]:
-    """The arguments of a widget that shows `shown` and sets the choice `name`."""
-    key = f"upload {name}"
-    st.session_state[key] = shown
-
-    def changed() -> None:
-        value = st.session_state[key]
-        _change(**{name: tuple(value) if isinstance(value, list) else value}, **resets)
-
-    return {"key": key, "on_change": changed}
-
-
-def _source() -> File | None:
-    """The file, or else the pasted text. An upload box forgets its file, so the state keeps it."""
-    me, session = visitor(), st.session_state
-
-    def uploaded() -> None:
-        me.keep("file", (file := session["file"]) and File.of(file.name, file.getvalue()))
-
-    def pasted() -> None:
-        me.keep("pasted", File.of("", text.encode()) if (text := session["pasted"]) else None)
-
-    in_box = st.file_uploader(
-        "A CSV, TSV, text, xlsx or npy file",
-        key="file",
-        on_change=uploaded,
-        max_upload_size=MAX_BYTES // 2**20,
-        help="Up to 1,000,000 rows, in any units.",
-    )
-    file: File | None = me.kept("file") or me.kept("pasted")
-    if not me.kept("file"):
-        if file and "pasted" not in session:
-            session["pasted"] = file.content.decode(errors="replace")
-        st.text_area("Or paste one or two columns", height=120, key="pasted", on_change=pasted)
-    elif file and not in_box:
-        st.button(f"Remove {literal(file.name)}", on_click=me.keep, args=("file", None))
-    return file
+_READER = FileReader("", "Up to 1,000,000 rows, in any units.", lambda found: found.suggested[:2])
 
 
 def upload_tab(current: Experiment) -> None:
     source, preview = st.columns(2)
     with source:
-        file = _source()
-    if file:
-        if visitor().kept("upload", Upload()).file != file.key + file.name:
-            visitor().keep("upload", Upload(file.key + file.name))
-        with source:
-            found, problem = _reading(file.content, file.name, visitor().kept("upload"))
-        with preview:
-            if found:
-                _offer(found, current)
-            elif isinstance(problem, AmbiguousDataError):
-                st.warning(literal(problem))
-            else:
-                st.error(literal(problem))
-    else:
-        with preview:
+        file = _READER.source()
+    with preview:
+        if not file:
             offer(current.section("data"), "Use these settings", current)
+        elif read := _READER.read(file, source, preview):
+            points, columns = read
+            data = {"kind": "points", "points": points, "columns": columns}
+            offer(data, "Use these points", current)
+            st.caption(f"{len(points.values):,} points. The first few:")
+            table(columns, [[f"{value:.10g}" for value in row] for row in points.values[:3]])
     source.caption(
         "Your points stay with this tab, also after a reload. They never enter a link or reach "
         "another visitor. Once they are in use, save the experiment to keep them for good."
     )
-
-
-def _reading(content: bytes, name: str, upload: Upload) -> tuple["Table | None", DataError | None]:
-    """Read as far as possible, and draw the controls that could mend what went wrong."""
-    from diffusion_core.data.reading.cells import read_grid
-    from diffusion_core.data.reading.table import read_table
-
-    grid = found = problem = None
-    try:
-        with st.spinner("Reading the file"):
-            grid = cells = RESULTS.get(
-                (read_grid, upload.file, upload.sheet, upload.decimal),
-                lambda: read_grid(content, name, upload.sheet, upload.decimal),
-            )
-            key = (read_table, replace(upload, columns=None))
-            found = RESULTS.get(
-                key, lambda: read_table(cells, upload.header, upload.drop, upload.keep)
-            )
-    except DataError as error:
-        problem = error
-    if upload.decimal or isinstance(problem, AmbiguousDataError):
-        mark = _bound("decimal", upload.decimal, columns=None)
-        st.radio("Decimal mark", list(_MARKS), None, lambda m: _MARKS.get(m, m), **mark)
-    if grid:
-        _layout(grid, found, upload)
-    if upload != Upload(file=upload.file):
-        st.button("Undo my choices", on_click=visitor().keep, args=("upload", Upload()))
-    return found, problem
-
-
-def _columns(found: "Table", upload: Upload) -> list[str]:
-    if upload.columns is None or not set(upload.columns) <= set(found.names):
-        return found.suggested[:2]
-    return list(upload.columns)
-
-
-def _layout(grid: "Grid", found: "Table | None", upload: Upload) -> None:
-    controls = st.container(horizontal=True)
-    if len(grid.sheets) > 1:
-        afresh = {"header": None, "drop": (), "keep": (), "columns": None, "decimal": None}
-        controls.selectbox("Sheet", grid.sheets, **_bound("sheet", grid.sheet, **afresh))
-    if grid.cells.empty:
-        return
-    last = int(grid.cells.index[-1])
-    header = found.header if found else upload.header or 0
-    chosen = _bound("header", header, columns=None)
-    controls.number_input("Header row", 0, last, help="0 if there is no header.", **chosen)
-    near = controls.number_input("Find row", 1, last, None, key=f"row {upload.file} {grid.sheet}")
-    _rows(grid, found, upload, header, near)
-    if found:
-        columns = _bound("columns", _columns(found, upload))
-        st.multiselect("Columns", found.names, max_selections=2, **columns)
-
-
-def _rows(
-    grid: "Grid", found: "Table | None", upload: Upload, header: int, near: int | None
-) -> None:
-    """The file's cells at both ends, around `near`, and wherever a row is left out or kept."""
-    odd = found.out_of_line if found else []
-    rows = grid.cells.index
-    data = rows[(rows > header) & ~rows.isin(odd)]
-    wanted = [*rows[rows <= header][-_END:], *data[:_END], *data[-_END:], *odd, *upload.drop]
-    wanted += range(near - 1, near + 2) if near else []
-    cells = grid.cells[rows.isin(wanted)].iloc[:, :_MOST_COLUMNS]
-    out = {*odd} - {*upload.keep} | {*upload.drop}
-    shown = cells.rename(columns=lambda column: f"Column {column + 1}")
-    shown = shown.map(lambda c: _FORMULA.sub("\u2060", c) if isinstance(c, str) else c)
-    labels = {header: " header"} | dict.fromkeys(odd, " out of line")
-    shown.insert(0, "Row", [f"{row}{labels.get(row, '')}" for row in cells.index])
-    shown.insert(0, "Use", [row not in out if row > header else None for row in cells.index])
-    edits = st.session_state.get("upload edits", 0)
-    key = f"rows {edits} {upload} {near}"  # the ticks live in `upload`, so each edit starts afresh
-
-    def ticked() -> None:
-        st.session_state["upload edits"] = edits + 1
-        drop, keep = set(upload.drop), set(upload.keep)
-        for place, edit in st.session_state[key]["edited_rows"].items():
-            row = int(cells.index[int(place)])
-            drop, keep = drop - {row}, keep - {row}
-            if row in odd and edit["Use"]:
-                keep.add(row)
-            elif row > header and row not in odd and not edit["Use"]:
-                drop.add(row)
-        _change(drop=tuple(sorted(drop)), keep=tuple(sorted(keep)))
-
-    st.data_editor(
-        shown,
-        height="content",
-        row_height=28,
-        hide_index=True,
-        placeholder="",
-        column_config={"Use": st.column_config.CheckboxColumn(width=60, pinned=True)},
-        disabled=list(shown.columns[1:]),
-        key=key,
-        on_change=ticked,
-    )
-
-
-def _offer(found: "Table", current: Experiment) -> None:
-    chosen = _columns(found, visitor().kept("upload"))
-    try:
-        points, skipped = found.select(chosen)
-    except DataError as problem:
-        st.error(literal(problem))
-        return
-    if notes := [*found.notes, *skipped]:
-        st.info("  \n".join(map(literal, notes)))
-    offer({"kind": "points", "points": points, "columns": chosen}, "Use these points", current)
-    st.caption(f"{len(points.values):,} points. The first few:")
-    table(chosen, [[f"{value:.10g}" for value in row] for row in points.values[:3]])
