@@ -34,7 +34,7 @@ class FileReader:
     usual_columns: Callable[["Table"], list[str]]  # at most two
 
     def source(self) -> File | None:
-        """The file, or else the pasted text. An upload box forgets its file, so the state keeps it."""
+        """The file, or else the pasted text. The state keeps it, as an upload box forgets."""
         me, session = visitor(), st.session_state
 
         def uploaded() -> None:
@@ -177,7 +177,8 @@ class FileReader:
         shown.insert(0, "Row", [f"{row}{labels.get(row, '')}" for row in cells.index])
         shown.insert(0, "Use", [row not in out if row > header else None for row in cells.index])
         edits = st.session_state.get("upload edits", 0)
-        key = f"rows {edits} {upload} {near}"  # the ticks live in `upload`, so each edit starts afresh
+        # The ticks live in `upload`, so each edit starts afresh.
+        key = f"rows {edits} {upload} {near}"
 
         def ticked() -> None:
             st.session_state["upload edits"] = edits + 1
