@@ -23,3 +23,9 @@ def series(number: int) -> Trace:
 def fade(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
+
+
+HEAT: Trace = {  # a heatmap of errors
+    "colorscale": [[0, fade(MODEL, 0.03)], [0.25, fade(MODEL, 0.55)], [1, MODEL]],
+    "colorbar": {"thickness": 12},
+}

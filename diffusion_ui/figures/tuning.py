@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from diffusion_core.analysis.budget import error_budget
+from diffusion_core.analysis.budget import Cause, error_budget
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.numerics.cache import cached
@@ -14,21 +14,29 @@ from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.figures import views
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
-from diffusion_ui.figures.style import GUIDE, MODEL, SERIES, Figure, fade
+from diffusion_ui.figures.style import GUIDE, HEAT, MODEL, SERIES, Figure
 
 
 @cached
 def budget(e: Experiment, metric: str) -> Figure:
-    causes = error_budget(e, metric)
+    chart = _waterfall(error_budget(e, metric), METRICS[metric].label, columns=2)
+    view = views.view_of(e)
+    view.output(chart, view.output_title, (1, 2))
+    return chart.figure()
+
+
+def causes_alone(causes: Sequence[Cause]) -> Figure:
+    return _waterfall(causes, "error", columns=1).figure()
+
+
+def _waterfall(causes: Sequence[Cause], label: str, columns: int) -> Chart:
     errors = [cause.error for cause in causes]
     names = ["<br>".join(textwrap.wrap(cause.name, 10)) for cause in causes]
     chart = Chart(390)
     chart.layout["margin"]["b"] += 16  # names take up to three lines
-    panel = chart.panel("Error budget", Axis(named=True), Axis(METRICS[metric].label), (0, 2))
+    panel = chart.panel("Error budget", Axis(named=True), Axis(label), (0, columns))
     panel.waterfall([*names, "Observed"], [*errors, sum(errors)], MODEL)
-    view = views.view_of(e)
-    view.output(chart, view.output_title, (1, 2))
-    return chart.figure()
+    return chart
 
 
 def sweep_result(
@@ -51,10 +59,8 @@ def sweep_result(
         y = np.array([row[keys[1]] for row in rows], float)
         cells = np.full(len(grid[keys[0]]) * len(grid[keys[1]]), None)
         cells[: len(rows)][done] = values[done]
-        scale = [[0, fade(MODEL, 0.03)], [0.25, fade(MODEL, 0.55)], [1, MODEL]]
         image = {"type": "heatmap", "z": cells.reshape(len(grid[keys[0]]), -1).T.tolist()}
-        style = {"colorscale": scale, "hoverinfo": "skip", "colorbar": {"thickness": 12}}
-        panel.add(panel.xy(grid[keys[0]], grid[keys[1]]) | image | style)
+        panel.add(panel.xy(grid[keys[0]], grid[keys[1]]) | image | HEAT | {"hoverinfo": "skip"})
         chart.layout["margin"]["r"] = 70
     if not rows:
         x, y = np.meshgrid(grid[keys[0]], grid[keys[1]] if len(keys) == 2 else [0])

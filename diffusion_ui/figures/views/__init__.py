@@ -7,6 +7,7 @@ from diffusion_core.analysis.grids import thin
 from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.streams import Stream, generator
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.style import TRUTH, Figure
 from diffusion_ui.figures.views.base import View, step_label
@@ -54,6 +55,16 @@ def outputs(*runs: Experiment, titles: tuple[str, ...]) -> Figure:
     chart = Chart(view_of(runs[0]).output_height)
     for column, (e, title) in enumerate(zip(runs, titles, strict=True)):
         view_of(e).output(chart, title, (column, len(runs)))
+    return chart.figure()
+
+
+def given_samples(e: Experiment, samples: Array) -> Figure:
+    """Samples from anywhere, (n, d) in the data's own units, over the truth."""
+    view = view_of(e)
+    chart = Chart(view.output_height)
+    # A view may draw the first few only, and a file may be sorted.
+    shuffled = generator(Stream.REFERENCE).permutation(samples)
+    view.given(chart, e.dataset.from_units(shuffled), view.output_title)
     return chart.figure()
 
 

@@ -40,6 +40,7 @@ class View:
     score_field: Callable[..., Figure] = _left_out
     sampling: Callable[..., Figure] = _left_out
     output: Callable[..., object] = _left_out  # the samples over the truth, in a cell of a chart
+    given: Callable[..., object] = _left_out  # the same, for samples from anywhere
     lane: Callable[..., Lane] = _left_out  # one run's column in a race
     thumbnail: Callable[..., Array] = _left_out  # (160, 240) opacities
 

@@ -135,17 +135,30 @@ class Line(View):
     ) -> list[int]:
         """Gives the traces of the samples, the truth and, if there is one, the noise-free curve."""
         e, box = self.e, self.e.dataset.box if box is None else box
-        bins, fine, rough = self._edges(box)
-        truth = curve(self.truth, fine)
-        up = self._density_axis(truth.max(), cell)
-        panel = chart.panel(title, data_axis(e, box), up, cell, row)
-        bars = panel.area(centres(bins), curve(particles(e).final, bins), SAMPLES, "Samples", True)
-        traces = [bars, panel.line(centres(fine), truth, TRUTH, self.truth_name)]
+        traces = self.given(chart, particles(e).final, title, cell, row, box)
+        panel, rough = chart.panels[-1], self._edges(box)[2]
         if not why_no_density(e):
             (learned,) = diagnostics.model_marginals(e, [-1], rough)
             traces.append(panel.line(centres(rough), learned, MODEL, "Model, noise-free", 1.6))
         self.mark_training_points(panel, "line-ns")
         return traces
+
+    def given(
+        self,
+        chart: Chart,
+        samples: Array,
+        title: str,
+        cell: Cell = (0, 1),
+        row: int = 0,
+        box: Array | None = None,
+    ) -> list[int]:
+        box = self.e.dataset.box if box is None else box
+        bins, fine, _ = self._edges(box)
+        truth = curve(self.truth, fine)
+        up = self._density_axis(truth.max(), cell)
+        panel = chart.panel(title, data_axis(self.e, box), up, cell, row)
+        bars = panel.area(centres(bins), curve(samples, bins), SAMPLES, "Samples", True)
+        return [bars, panel.line(centres(fine), truth, TRUTH, self.truth_name)]
 
     def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> Lane:
         e, edges, across = self.e, grid(self.box, 100)[0], data_axis(self.e, self.box)

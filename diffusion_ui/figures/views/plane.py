@@ -106,11 +106,14 @@ class Plane(View):
         return chart.figure()
 
     def output(self, chart: Chart, title: str, cell: Cell) -> None:
+        self.given(chart, particles(self.e).final, title, cell)
+        self.mark_training_points(chart.panels[-1], "x-thin")
+
+    def given(self, chart: Chart, samples: Array, title: str, cell: Cell = (0, 1)) -> None:
         panel = self._panel(chart, title, cell, self.e.dataset.box)
-        shown = particles(self.e).final[: _MAX_DOTS // max(1, cell[1] - 1)]
+        shown = samples[: _MAX_DOTS // max(1, cell[1] - 1)]
         panel.cloud(shown, fade(SAMPLES, 0.75), "Samples")
         _outline(panel, self.truth, TRUTH, self.truth_name)
-        self.mark_training_points(panel, "x-thin")
 
     def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> Lane:
         panel, paths = self._panel(chart, self.lane_title(), cell), particles(self.e).paths
