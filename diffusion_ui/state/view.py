@@ -37,7 +37,8 @@ class View:
     samplers_tab: str = setting("paths", "View", "", choices={
         "paths": "Side by side", "calls": "Error against calls"})
     tune_tab: str = setting("budget", "View", "", choices={
-        "budget": "Error budget", "sweep": "Sweep", "compare": "Compare"})
+        "budget": "Error budget", "sweep": "Sweep", "compare": "Compare",
+        "samples": "Your samples"})
     data_tab: str = setting("presets", "View", "", choices={
         "presets": "Presets", "mixture": "Mixture", "draw": "Draw", "upload": "Upload or paste"})
 
