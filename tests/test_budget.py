@@ -74,7 +74,7 @@ def test_a_ruined_network_that_throws_the_chain_off_is_blamed_too():
 @pytest.mark.parametrize("rate", [0.01, 0.03])
 def test_a_sound_network_is_not_called_ruined(rate):
     model = {"kind": "network", "iterations": 300, "learning_rate": rate}
-    assert not trained_network(experiment("book", model=model)).ruined
+    assert not trained_network(experiment("book", model=model).training).ruined
 
 
 def test_silent_units_are_no_fault_on_gaussian_data():

@@ -87,7 +87,7 @@ def test_the_training_page_shows_the_models_own_loss(model, loss):
 
 
 def test_every_model_and_target_has_its_own_loss():
-    assert losses.METHODS.keys() == MODELS.keys()
+    assert len({losses.method(kind) for kind in MODELS.values()}) == len(MODELS)
     for name, kind in MODELS.items():
         shown = {losses.training_loss(ModelSettings(name, target=t)) for t in kind.targets}
         assert len(shown) == len(kind.targets)

@@ -80,7 +80,7 @@ def test_points_file_and_settings_survive_a_reload_and_a_restart(tab, tmp_path):
         tab.get_by_role("link", name="Data").click()
         expect(button(tab, "Remove mine.csv")).to_be_visible()
         e = Experiment.from_dict(
-            json.loads(download(tab, "Save the experiment", tmp_path).read_text())
+            json.loads(download(tab, "Save the experiment", tmp_path).read_text("utf-8"))
         )
         assert e.seed == 7 and np.array_equal(e.data.points.values, points)
         assert "mine" not in tab.url

@@ -10,7 +10,7 @@ from helpers import experiment
 from threadpoolctl import threadpool_limits
 
 from diffusion_core import sweep
-from diffusion_core.numerics.arrays import _blas_libraries, _is_per_thread
+from diffusion_core.numerics.threads import _blas_libraries, _is_per_thread
 from diffusion_core.numerics.threads import single_threaded
 
 
@@ -63,7 +63,7 @@ def test_a_limit_that_is_per_thread_is_set_and_lifted_in_each(monkeypatch):
         return inside, library.num_threads
 
     library = Mkl()
-    monkeypatch.setattr("diffusion_core.arrays._blas_libraries", lambda: [library])
+    monkeypatch.setattr("diffusion_core.numerics.threads._blas_libraries", lambda: [library])
     with single_threaded(), ThreadPoolExecutor(1) as pool:
         assert (pool.submit(visit).result(), library.num_threads) == ((1, 4), 1)
     assert library.num_threads == 4
