@@ -4,18 +4,20 @@ from diffusion_core.analysis.budget import error_budget
 from diffusion_core.analysis.sweeps import sweep
 from diffusion_core.analysis.tuning import tune
 from diffusion_core.data.reading import read_points
-from diffusion_core.experiment import BOOK_SETTINGS, Experiment
+from diffusion_core.experiment import BOOK_SETTINGS, Experiment, as_denoiser
 from diffusion_core.numerics.cache import clear_caches
-from diffusion_core.result import Result, run
+from diffusion_core.result import Result, evaluate, run
 from diffusion_core.score import denoising_score_matching_loss, langevin_sampling
 
 __all__ = [
     "BOOK_SETTINGS",
     "Experiment",
     "Result",
+    "as_denoiser",
     "clear_caches",
     "denoising_score_matching_loss",
     "error_budget",
+    "evaluate",
     "langevin_sampling",
     "read_points",
     "run",

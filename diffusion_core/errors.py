@@ -17,6 +17,10 @@ class DivergenceError(SettingError):
     """A chain or a training run left the range of sensible numbers."""
 
 
+class OwnCodeError(SettingError):
+    """A user's model or sampler failed, or did not return what was expected."""
+
+
 class DataError(ValueError):
     """A file cannot be read as points."""
 

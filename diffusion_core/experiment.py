@@ -1,7 +1,7 @@
 """An experiment: frozen, checked settings, with every default filled in."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,13 @@ from diffusion_core.data.dataset import Dataset
 from diffusion_core.data.kinds import load_dataset
 from diffusion_core.data.points import Points
 from diffusion_core.data.settings import DataSettings
+from diffusion_core.data.truth import Truth
 from diffusion_core.kinds import specs
 from diffusion_core.models import MODELS, ModelKind, Training
+from diffusion_core.models.own import AdaptedNetwork, Denoise
 from diffusion_core.models.settings import ModelSettings
+from diffusion_core.numerics.cache import RESULTS, Cache
+from diffusion_core.own_code import Loop, OwnCode
 from diffusion_core.samplers import SAMPLERS, SamplerKind
 from diffusion_core.samplers.placement import visited_levels
 from diffusion_core.samplers.settings import SamplerSettings
@@ -34,7 +38,7 @@ BOOK_SETTINGS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Experiment:
     """Build one with `from_dict`, and vary it with `replace`.
 
@@ -47,6 +51,7 @@ class Experiment:
     sampler: SamplerSettings = field(default_factory=SamplerSettings)
     seed: int = 0
     given: Given = field(init=False, compare=False, repr=False)
+    own: OwnCode | None = field(default=None, init=False)  # see `using`
 
     def __post_init__(self) -> None:
         settings = {}
@@ -67,6 +72,33 @@ class Experiment:
         e = object.__new__(cls)  # the sections are checked already
         vars(e).update(resolve(given, version)._asdict(), seed=seed, given=given)
         return e if version == FORMAT else _upgraded(e)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker derives the rest again, which is quicker than sending it."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+    def __repr__(self) -> str:
+        points = f", {len(self.data.points.values):,} points" if self.data.points else ""
+        return (
+            f"Experiment: {self.data.kind} ({self.dataset.dim}D{points}), "
+            f"{self.schedule.kind} schedule with T = {self.noise_schedule.T}, "
+            f"{self.model_kind.label} model, {self.sampler_kind.label} on {len(self.levels) - 1} "
+            f"levels from σ = {self.levels[0].sigma:.3g} to {self.levels[-2].sigma:.3g}, "
+            f"{self.sampler.n_samples:,} samples"
+        )
+
+    def using(self, model: Denoise | None = None, sampler: Loop | None = None) -> "Experiment":
+        """A copy that carries a user's code, and starts afresh with any that it has already."""
+        if model is None and sampler is None and not self.own:
+            return self
+        changes: dict[str, Any] = {} if model is None else {"model.kind": "exact"}
+        if model is not None and self.dataset.estimated:
+            changes |= {"data.scales": ["linear"], "data.decorrelate": False}
+        e, had = self.replace(changes), self.own or OwnCode.of(None, None)
+        sampler = sampler or (had.sampler.loop if had.sampler else None)
+        uses_model = model is not None or bool(had.model)
+        vars(e)["own"] = OwnCode.of(had.denoise if model is None else model, sampler, uses_model)
+        return e
 
     def to_dict(self) -> dict[str, Any]:
         """The saved-file format, with every setting spelled out."""
@@ -93,9 +125,16 @@ class Experiment:
         The kinds stay unless changed. Settings that were never given follow their defaults
         again, and a new kind drops the settings that it does not read.
         """
+        own, changes = self.own.changed(changes) if self.own else (None, changes)
         sections = Sections(*(getattr(self, name) for name in SECTIONS))
         seed = changes.get("seed", self.seed)
-        return Experiment.from_dict(changed(self.given, sections, changes) | {"seed": seed})
+        e = Experiment.from_dict(changed(self.given, sections, changes) | {"seed": seed})
+        vars(e)["own"] = own
+        return e
+
+    @property
+    def cache(self) -> Cache:
+        return self.own.cache if self.own else RESULTS
 
     @property
     def key(self) -> Hashable:
@@ -105,23 +144,29 @@ class Experiment:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return load_dataset(self.data)
+        dataset = load_dataset(self.data)
+        return self.own.framed(dataset) if self.own else dataset
+
+    @property
+    def truth(self) -> Truth:
+        return Truth(self.dataset)
 
     @cached_property
     def noise_schedule(self) -> Schedule:
         return make_schedule(self.schedule)
 
-    @cached_property
+    @property
     def training(self) -> Training:
-        return Training(self.dataset, self.data.n_train, self.seed, self.model, self.noise_schedule)
+        data = self.dataset, self.data.n_train, self.seed
+        return Training(*data, self.model_kind, self.model, self.noise_schedule)
 
     @property
     def model_kind(self) -> ModelKind:
-        return MODELS[self.model.kind]
+        return (self.own and self.own.model) or MODELS[self.model.kind]
 
     @property
     def sampler_kind(self) -> SamplerKind:
-        return SAMPLERS[self.sampler.kind]
+        return (self.own and self.own.sampler) or SAMPLERS[self.sampler.kind]
 
     @cached_property
     def levels(self) -> list[Level]:
@@ -135,6 +180,24 @@ class Experiment:
     @property
     def columns(self) -> tuple[str, ...]:
         return self.data.columns or (("x",) if self.dataset.dim == 1 else ("x1", "x2"))
+
+
+def as_denoiser(
+    net: Callable[..., Any],
+    experiment: Experiment,
+    predicts: str = "noise",
+    time: str | Callable[[Level], float] | None = None,
+    *,
+    tensors: bool | None = None,
+) -> AdaptedNetwork:
+    """denoise(y, sigma) from a function or PyTorch module net(z, t) on the experiment's schedule.
+
+    It `predicts` "x", "noise", "v", "score" or "velocity". `time` says what t is: "t" (1 … T),
+    "index" (0 … T − 1), "fraction" (t/T), "sigma", "log_sigma", "u" (a flow's, 0 at the data) or a
+    function of the level. By default it is "t", "sigma" or "u", by the process. With `tensors`, a
+    plain function gets tensors, as a module does.
+    """
+    return AdaptedNetwork(net, experiment.noise_schedule, predicts, time, tensors)
 
 
 def _upgraded(e: Experiment) -> Experiment:

@@ -1,20 +1,32 @@
-"""Running an experiment."""
+"""Running an experiment, and scoring samples from elsewhere."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from diffusion_core.data.dataset import FARTHEST
+from diffusion_core.data.truth import checked_rows
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics import Metrics, distances
+from diffusion_core.metrics import Metrics, distances, summary
 from diffusion_core.metrics.elbo import Elbo, negative_elbo
+from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.own_code import Loop
 from diffusion_core.sampling.particles import Particles
 from diffusion_core.sampling.runs import particles
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     experiment: Experiment
     _particles: Particles
+
+    def __repr__(self) -> str:
+        floors = self.floors
+        errors = {name: self.metrics[name] for name in (*floors, "model_calls")}
+        return "\n".join([repr(self.experiment), summary(errors, floors), *self.notes])
 
     @cached_property
     def samples(self) -> Array:
@@ -37,7 +49,7 @@ class Result:
 
     @property
     def floors(self) -> dict[str, float]:
-        """The tv, w1 and mode_error that as many perfect samples would score."""
+        """What as many perfect samples would score."""
         return dict(distances.floors(self.experiment.dataset, len(self._particles.final)))
 
     @property
@@ -53,8 +65,42 @@ class Result:
         return None if self.metrics.why_unavailable("neg_elbo") else negative_elbo(self.experiment)
 
 
-def run(experiment: Experiment) -> Result:
-    """Train if need be, and sample. Every stage is cached by the settings that it depends on."""
+def run(
+    experiment: Experiment, *, model: Denoise | None = None, sampler: Loop | None = None
+) -> Result:
+    """Train if need be, and sample, with a user's `model` or `sampler` in place of the
+    experiment's. Built-in stages are cached by the settings that they depend on."""
     if not isinstance(experiment, Experiment):
         raise TypeError("run takes an Experiment: use Experiment.from_dict(settings)")
-    return Result(experiment, particles(experiment))
+    e = experiment.using(model, sampler)
+    result = Result(e, particles(e))
+    if e.own:  # the code may have changed by the time that these are asked for
+        _ = result.metrics["tv_noise_free"], result.metrics["neg_elbo"]
+    return result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    experiment: Experiment
+    samples: Array  # (n, d), in the data's own units
+    metrics: dict[str, float | None]
+    floors: dict[str, float]
+
+    def __repr__(self) -> str:
+        return f"{len(self.samples):,} samples\n{summary(self.metrics, self.floors)}"
+
+
+def evaluate(experiment: Experiment, samples: ArrayLike) -> Evaluation:
+    """Score any samples, an array or a tensor, against the experiment's data."""
+    data = experiment.dataset
+    x = checked_rows(samples, data.dim, "samples")
+    with np.errstate(invalid="ignore", divide="ignore"):
+        z = data.from_units(x)  # NaN where a log scale cannot hold the sign
+    far = FARTHEST if data.estimated else 1e15
+    z = np.nan_to_num(z, nan=-far).clip(-far, far).astype(np.float32)
+    metrics: dict[str, float | None] = {
+        name: measure(data, z) for name, measure in distances.SAMPLE_METRICS.items()
+    }
+    if data.pool is not None:
+        metrics["novelty"] = distances.novelty(data, data.pool, z)
+    return Evaluation(experiment, x, metrics, dict(distances.floors(data, len(x))))

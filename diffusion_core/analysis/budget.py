@@ -9,7 +9,9 @@ from diffusion_core.data.own_points import MAX_HELD_OUT
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import Fix
 from diffusion_core.metrics.distances import DISTANCES, floors
+from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.streams import Stream, generator
+from diffusion_core.own_code import Loop
 from diffusion_core.progress import part_of
 from diffusion_core.sampling.density import Density
 from diffusion_core.sampling.runs import particles, why_no_density
@@ -24,23 +26,36 @@ class Cause:
     advice: str
 
 
-def error_budget(e: Experiment, metric: str = "tv") -> list[Cause]:
+def error_budget(
+    e: Experiment, metric: str = "tv", *, model: Denoise | None = None, sampler: Loop | None = None
+) -> list[Cause]:
     """Causes in the order that they are switched on. They sum to the observed `metric`."""
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
-    best = _with_best_model(e)
-    ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
-    noise = _measuring_noise(e, metric)
-    totals = [0.0]
+    e = e.using(model, sampler)
+    best, noise = _with_best_model(e), _measuring_noise(e, metric)
+    stages = {
+        "Steps and step noise": (best, e.sampler_kind.advice(e.sampler)),
+        "Start is not noise": (best, _start_fix(e)),
+    }
+    if not e.model_kind.own:
+        ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
+        stages["Finite training set"] = ideal, ("data.n_train", "use more training points")
+    poor = steady_errors(e)["mismatch"] > 0.05
+    stages["Learned model"] = e, e.model_kind.advice(e.training, poor)
+
+    totals: dict[str, tuple[float, Fix]] = {}
     if e.dataset.estimated:
-        totals.append(0.0 if e.model_kind.uses_points else _error_of_estimate(e, metric) - noise)
-    for number, stage in enumerate([best, best, ideal, e]):
-        with part_of("Switching on each cause", number, 4):
-            totals.append(steady_errors(stage, true_start=number == 0)[metric] - noise)
-    totals.append(DISTANCES[metric](e.dataset, particles(e).final))
-    errors = np.diff(totals).tolist()
-    fixes = _fixes(e).items()
-    return [Cause(name, error, *fix) for error, (name, fix) in zip(errors, fixes, strict=True)]
+        misfit = 0.0 if best.model_kind.uses_points else _error_of_estimate(e, metric) - noise
+        totals["Estimate's misfit"] = misfit, _estimate_fix(best)
+    for number, (name, (stage, fix)) in enumerate(stages.items()):
+        with part_of("Switching on each cause", number, len(stages)):
+            totals[name] = steady_errors(stage, true_start=number == 0)[metric] - noise, fix
+    totals["Finite sample"] = DISTANCES[metric](e.dataset, particles(e).final), _sample_fix(e)
+    errors = np.diff([0, *(total for total, _ in totals.values())]).tolist()
+    return [
+        Cause(name, error, *totals[name][1]) for name, error in zip(totals, errors, strict=True)
+    ]
 
 
 def largest_cause(causes: list[Cause]) -> Cause:
@@ -50,7 +65,7 @@ def largest_cause(causes: list[Cause]) -> Cause:
 def _with_best_model(e: Experiment) -> Experiment:
     """A model that learns from points never sees their estimate, so neither may its stand-in."""
     pool = e.dataset.pool
-    if pool is None or not e.model_kind.uses_points:
+    if pool is None or not (e.model_kind.uses_points or e.model_kind.own):
         return e.replace({"model.kind": "exact"})
     return e.replace({"model.kind": "ideal", "data.n_train": max(len(pool), e.data.n_train)})
 
@@ -69,18 +84,6 @@ def _error_of_estimate(e: Experiment, metric: str) -> float:
         return DISTANCES[metric](dataset, Density.of(dataset.truth, 50_000))
     rng = generator(Stream.REFERENCE, e.seed)
     return DISTANCES[metric](dataset, dataset.truth.sample(e.sampler.n_samples, rng))
-
-
-def _fixes(e: Experiment) -> dict[str, Fix]:
-    """Each cause, in order, with the setting that acts on it and what to do."""
-    estimate = {"Estimate's misfit": _estimate_fix(e)} if e.dataset.estimated else {}
-    return estimate | {
-        "Steps and step noise": e.sampler_kind.advice(e.sampler),
-        "Start is not noise": _start_fix(e),
-        "Finite training set": ("data.n_train", "use more training points"),
-        "Learned model": e.model_kind.advice(e.training, steady_errors(e)["mismatch"] > 0.05),
-        "Finite sample": _sample_fix(e),
-    }
 
 
 def _estimate_fix(e: Experiment) -> Fix:

@@ -16,7 +16,9 @@ from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.distances import DISTANCES
 from diffusion_core.models import trained_network
 from diffusion_core.models.network import Network
+from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.cache import NETWORKS
+from diffusion_core.own_code import Loop
 from diffusion_core.progress import part_of
 from diffusion_core.settings.catalog import SECTIONS
 
@@ -31,15 +33,18 @@ def sweep(
     metrics: Sequence[str] = ("tv", "w1", "mismatch", "kl"),
     noise_free: bool = True,
     executor: Executor | None = None,
+    model: Denoise | None = None,
+    sampler: Loop | None = None,
 ) -> list[Row]:
     """A row for each combination of `grid`'s values: its settings, its metrics and "error".
 
     In 1D, the distances come from the output's density unless `noise_free` is false. A point that
     fails has None for its metrics and the reason in "error". With an `executor`, each distinct
-    network trains once, on a worker, and is sent to the points that use it.
+    network trains once, on a worker, and is sent to the points that use it. The keyword arguments
+    of a user's `sampler` are swept as "sampler.NAME".
     """
     metrics = [metrics] if isinstance(metrics, str) else metrics
-    return list(sweep_rows(experiment, grid, metrics, noise_free, executor))
+    return list(sweep_rows(experiment.using(model, sampler), grid, metrics, noise_free, executor))
 
 
 def sweep_rows(
@@ -96,7 +101,11 @@ def sweep_points(experiment: Experiment, grid: Grid) -> list[tuple[Row, Experime
 
 def _axis(experiment: Experiment, key: str, values: Iterable[Any], grid: Grid) -> list[Any]:
     name, _, setting = key.partition(".")
-    if key != "seed":
+    own = getattr(experiment.own, name, None) if name in SECTIONS else None
+    if own and setting not in own.keys:
+        reads = ", ".join(own.keys) or "no setting"
+        raise SettingError(key, f"does not apply to {own.label}, which reads {reads}")
+    if key != "seed" and not own:
         if name not in SECTIONS or setting not in specs(SECTIONS[name][0]):
             raise SettingError(key, "is not a setting")
         if f"{name}.kind" not in grid and setting not in experiment.section(name):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -87,6 +87,24 @@ class Dataset:
 
     def from_units(self, x: Array) -> Array:
         return self.units.from_units(x)
+
+    def in_units(self, centre: Array, scale: Array) -> "Dataset":
+        """The same data in other working units. Its own must be linear along each axis."""
+        factor, shift = self.scale / scale, (self.centre - centre) / scale
+        means, stds = self.truth.means * factor + shift, self.truth.stds * factor
+        pool, held_out = (
+            None if x is None else (x * factor + shift).astype(np.float32)
+            for x in (self.pool, self.held_out)
+        )
+        return replace(
+            self,
+            key=f"{self.key} {centre.tolist()} {scale.tolist()}",
+            truth=replace(self.truth, means=means, stds=stds),
+            edges=tuple(map(np.add, map(np.multiply, self.edges, factor), shift)),
+            units=replace(self.units, centre=centre, scale=scale),
+            pool=pool,
+            held_out=held_out,
+        )
 
     def notes(self, columns: Sequence[str]) -> list[str]:
         """What the user should know about how their points are treated."""

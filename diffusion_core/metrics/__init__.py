@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import distances, elbo
 from diffusion_core.numerics.cache import cached
-from diffusion_core.sampling.runs import densities, model_calls, particles, why_no_density
+from diffusion_core.sampling.runs import densities, particles, record, why_no_density
 
 
 def _always(e: Experiment) -> str | None:
@@ -17,7 +17,7 @@ def _needs_density(e: Experiment) -> str | None:
     s = e.sampler
     silent_steps = s.sigma_rule == "posterior" or (s.sigma_rule, s.sigma_t) == ("fixed", 0)
     ends_in_noise = (s.final_noise and not silent_steps) or not s.final_denoise
-    if e.model_kind.rough and not ends_in_noise:
+    if e.model_kind.rough and (e.sampler_kind.loop or not ends_in_noise):
         return why_no_density(e) or (
             f"The last step adds no noise, and the {e.model.kind} model maps whole intervals to "
             "single points, so the output has no density."
@@ -31,6 +31,11 @@ def _needs_ddpm(e: Experiment) -> str | None:
     if e.sampler.sigma_rule == "fixed" and e.sampler.sigma_t < 1e-9:
         return "With σₜ = 0 the bound is infinite."
     return None
+
+
+def _needs_training_set(e: Experiment) -> str | None:
+    unknown = e.model_kind.own and not e.dataset.estimated
+    return "The model's training points are not known." if unknown else None
 
 
 def _needs_gaussian_start(e: Experiment) -> str | None:
@@ -105,8 +110,13 @@ METRICS = {
         "The samples' distance to the training points, over that of unseen data. Near 0 the model "
         "has memorised; near 1 it has not.",
         lambda e: distances.novelty(e.dataset, e.training.points, particles(e).final),
+        _needs_training_set,
     ),
-    "model_calls": Metric("Model calls", "Evaluations of the model for each sample.", model_calls),
+    "model_calls": Metric(
+        "Model calls",
+        "Evaluations of the model for each sample.",
+        lambda e: record(e).calls.total(),
+    ),
 }
 
 
@@ -114,6 +124,15 @@ METRICS = {
 def _measure(e: Experiment, name: str) -> float | None:
     metric = METRICS[name]
     return None if metric.unavailable(e) else metric.compute(e)
+
+
+def summary(values: Mapping[str, float | None], floors: Mapping[str, float]) -> str:
+    """A line for each metric that exists, beside its floor if it has one."""
+    return "\n".join(
+        f"{name:14}{value:.4g}" + (f"  (floor {floors[name]:.2g})" if name in floors else "")
+        for name, value in values.items()
+        if value is not None
+    )
 
 
 class Metrics(Mapping[str, float | None]):
@@ -135,7 +154,8 @@ class Metrics(Mapping[str, float | None]):
         return name in METRICS
 
     def __repr__(self) -> str:
-        return f"Metrics({', '.join(METRICS)})"
+        floors = distances.floors(self._experiment.dataset, self._experiment.sampler.n_samples)
+        return summary(self, floors)
 
     def why_unavailable(self, name: str) -> str | None:
         return METRICS[name].unavailable(self._experiment)

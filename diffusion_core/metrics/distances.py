@@ -115,6 +115,7 @@ def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:
 
 
 DISTANCES = {"tv": total_variation, "w1": wasserstein, "mismatch": mode_mismatch}
+SAMPLE_METRICS = {**DISTANCES, "mode_error": mode_error}  # those with a floor
 
 
 def leading_distance(dataset: Dataset) -> str:
@@ -144,15 +145,14 @@ def floors(dataset: Dataset, count: int) -> dict[str, float]:
     """What `count` perfect samples score, averaged over a few draws. For points, perfect samples
     are training points, so this includes the held-out set's own noise."""
     rng = generator(Stream.REFERENCE)
-    measures = {**DISTANCES, "mode_error": mode_error}
     scores = []
     for _ in range(int(np.clip(400_000 // (count * dataset.dim**3), 1, 8))):
         if dataset.pool is None:
             x = dataset.truth.sample(count, rng).astype(np.float32)
         else:
             x = dataset.pool[rng.integers(len(dataset.pool), size=count)]
-        scores.append([measure(dataset, x) for measure in measures.values()])
-    return dict(zip(measures, np.mean(scores, axis=0).tolist(), strict=True))
+        scores.append([measure(dataset, x) for measure in SAMPLE_METRICS.values()])
+    return dict(zip(SAMPLE_METRICS, np.mean(scores, axis=0).tolist(), strict=True))
 
 
 def novelty(dataset: Dataset, training: Array, samples: Array) -> float | None:

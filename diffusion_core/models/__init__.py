@@ -26,6 +26,7 @@ class Training:
     dataset: Dataset
     n_train: int
     seed: int
+    kind: "ModelKind"
     settings: ModelSettings
     schedule: Schedule  # read by the target `previous` alone
 
@@ -36,7 +37,7 @@ class Training:
     @property
     def key(self) -> Hashable:
         steps = self.schedule.key if self.settings.target == "previous" else None
-        return (self.points_key, MODELS[self.settings.kind], self.settings.key, steps)
+        return (self.points_key, self.kind, self.settings.key, steps)
 
     @property
     def points(self) -> Array:
@@ -48,6 +49,7 @@ class ModelKind(Kind):
     build: Callable[[Training], Model]
     targets: tuple[str, ...] = ()  # what it can be trained on; none if it is not fitted
     uses_points: bool = True  # it learns from the training points, not from the truth
+    own: bool = False  # a user's code, so nothing is known of its training
     rough: bool = False  # it follows single points, and maps whole intervals onto them
     most_dims: float = math.inf
     grid: tuple[int, int] = (640, 3072)  # nodes and points that resolve it in a density
@@ -65,7 +67,7 @@ class ModelKind(Kind):
 
 
 def make_model(training: Training) -> Model:
-    return MODELS[training.settings.kind].build(training)
+    return training.kind.build(training)
 
 
 def trained_network(training: Training) -> Network:
@@ -77,7 +79,7 @@ def trained_network(training: Training) -> Network:
 
 
 def needs_training(training: Training) -> bool:
-    return MODELS[training.settings.kind].trains and training.key not in NETWORKS
+    return training.kind.trains and training.key not in NETWORKS
 
 
 def exact_model(dataset: Dataset) -> Model:

@@ -20,3 +20,8 @@ def distinct_rows(x: Array) -> Array:
         return np.unique(x, axis=0)
     distinct = np.unique(x.view(np.complex64) if x.shape[1] == 2 else x)
     return distinct.view(np.float32).reshape(-1, x.shape[1])
+
+
+def as_array(values: Any) -> Array:
+    """Of an array, a list or a PyTorch tensor."""
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)

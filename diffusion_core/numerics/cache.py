@@ -81,11 +81,13 @@ def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
 
 
 def cached(function: Callable[P, T]) -> Callable[P, T]:
-    """Memoise in RESULTS. An argument with a `key` is identified by it, and is not kept alive."""
+    """Memoise in RESULTS, or in the first argument's own `cache`. An argument with a `key` is
+    identified by it, and is not kept alive."""
 
     @wraps(function)
     def lookup(*args: P.args, **kwargs: P.kwargs) -> T:
-        return RESULTS.get(_key(function, args, kwargs), lambda: function(*args, **kwargs))
+        store: Cache = getattr(args[0] if args else None, "cache", RESULTS)
+        return store.get(_key(function, args, kwargs), lambda: function(*args, **kwargs))
 
     return lookup
 

@@ -1,9 +1,10 @@
 """Random streams: one for each purpose, all derived from the experiment's seed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from itertools import chain
+from itertools import chain, islice, repeat
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ class Stream(IntEnum):
     TRAINING = 1
     SAMPLING = 2
     REFERENCE = 3  # true samples for floors and pictures
+    TRUTH = 4  # true samples that a user asks for
 
 
 def generator(stream: Stream, *seeds: int) -> np.random.Generator:
@@ -59,10 +61,27 @@ def normal_draws(rng: np.random.Generator, shape: tuple[int, ...], stds: list[fl
 
 
 def noise_stream(
-    rng: np.random.Generator, shape: tuple[int, ...], stds: list[float]
+    rng: np.random.Generator, shape: tuple[int, ...], stds: Iterable[float]
 ) -> Iterator[Array]:
-    """N(0, std²) for each std in turn, drawn in batches while the ones before are in use."""
-    draws = max(1, _BATCH // max(math.prod(shape), _GROUP))
-    starts = range(0, len(stds), draws)
-    batches = (normal_draws(rng, shape, stds[first : first + draws]) for first in starts)
-    return chain.from_iterable(one_ahead(batches) if len(starts) > 1 else batches)
+    """N(0, std²) for each std in turn. Each batch is drawn while the one before is in use."""
+    draws, stds = max(1, _BATCH // max(math.prod(shape), _GROUP)), iter(stds)
+    groups = iter(lambda: list(islice(stds, draws)), [])
+    batches = (normal_draws(rng, shape, group) for group in groups)
+    return chain.from_iterable(one_ahead(batches))
+
+
+class QuickGenerator(np.random.Generator):
+    """For a user's loop. Normals shaped like its samples are those that a built-in sampler gets."""
+
+    def __init__(self, rng: np.random.Generator, like: Array) -> None:
+        super().__init__(rng.bit_generator.jumped())  # type: ignore[attr-defined]
+        self._like, self._noises = like, noise_stream(rng, like.shape, repeat(1.0))
+
+    def standard_normal(self, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        if out is None and size is not None and tuple(np.atleast_1d(size)) == self._like.shape:
+            return next(self._noises).astype(dtype or self._like.dtype, copy=False)
+        return super().standard_normal(size, dtype or float, out)
+
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        shape = np.broadcast(loc, scale).shape if size is None else size
+        return loc + scale * self.standard_normal(shape or None)

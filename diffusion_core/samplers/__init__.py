@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.kinds import Fix, Kind, Values, two_digits
@@ -27,7 +28,7 @@ def _more_steps(s: SamplerSettings) -> Fix:
 
 @dataclass(frozen=True, eq=False)
 class SamplerKind(Kind):
-    steps: Sampler
+    steps: Sampler | None  # None for a user's `loop`
     order: int | None = None  # as an ODE solver; a test measures it
     history: bool = False  # a step depends on earlier ones
     ancestral: bool = False  # its steps are the decoder of an ELBO
@@ -39,6 +40,7 @@ class SamplerKind(Kind):
     adapt: Callable[[Values, Dataset, Schedule], Values] = lambda given, dataset, schedule: {}
     tunes: tuple[str, ...] = ()  # its own settings that tuning may move
     advice: Callable[[SamplerSettings], Fix] = _more_steps  # on the error that its steps add
+    loop: Callable[..., Any] | None = None
 
 
 def _ddpm_advice(s: SamplerSettings) -> Fix:

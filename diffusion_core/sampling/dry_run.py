@@ -1,4 +1,4 @@
-"""What a sampler does, found by running it on one point with a stand-in for the model."""
+"""What a sampler does, found by running it on two equal points with a stand-in for the model."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from diffusion_core.schedules import Level
 class DryRun:
     calls: Counter[float]  # evaluations of D for each sample, by σ
     noisy: bool  # some step adds noise
+    traceable: bool  # each move is a function of the point alone: it draws no noise itself
     frames: list[int]  # the steps taken before each recorded frame
     levels: list[Level]  # of each frame
 
@@ -30,21 +31,23 @@ class _Counting(Model):
 
     def at(self, sigma: float, queries: int) -> Field:
         def count(y: Array) -> Array:
-            self.calls[sigma] += len(y) * self.repeats
+            self.calls[sigma] += len(y) * self.repeats // 2
             return np.zeros_like(y)
 
         return count
 
 
 def dry_run(sampler: Sampler, levels: list[Level], settings: SamplerSettings, dim: int) -> DryRun:
-    model, z = _Counting(), np.zeros((1, dim))
+    model, z = _Counting(), np.ones((2, dim))
     steps = list(sampler(Denoiser(model), levels, settings))
     history: History = ()
+    traceable = True
     for step in steps:
         model.repeats = step.repeats
         step.variance_at(z)
-        _, history = step.advance(z, history)
+        moved, history = step.advance(z.copy(), history)
+        traceable &= moved[0].tobytes() == moved[1].tobytes()
     frames = frame_numbers(steps)
     landed = np.searchsorted(np.cumsum([step.repeats for step in steps]), frames[1:])
     on = [levels[0], *(steps[index].level for index in landed)]
-    return DryRun(model.calls, any(step.variance for step in steps), frames, on)
+    return DryRun(model.calls, any(step.variance for step in steps), traceable, frames, on)

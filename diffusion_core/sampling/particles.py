@@ -9,14 +9,16 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.streams import noise_stream
 from diffusion_core.progress import Progress, report
 from diffusion_core.samplers.steps import History, Step, check_bounded, frame_numbers
+from diffusion_core.sampling.dry_run import DryRun
 
-_KEPT_VALUES = 4000  # coordinates recorded in each frame
+KEPT_VALUES = 4000  # coordinates recorded in each frame
 
 
 @dataclass(frozen=True, eq=False)
 class Particles:
     final: Array  # (n, d)
     paths: Array  # (frames, kept, d)
+    record: DryRun | None = None  # of a loop, which may decide its steps as it goes
 
 
 def carry_particles(
@@ -24,7 +26,7 @@ def carry_particles(
 ) -> Particles:
     """Raises DivergenceError once a coordinate passes `bound`."""
     frames = frame_numbers(steps)
-    kept = min(len(z), max(1, _KEPT_VALUES // z.shape[1]))
+    kept = min(len(z), max(1, KEPT_VALUES // z.shape[1]))
     paths = np.empty((len(frames), kept, z.shape[1]), z.dtype)
     paths[0] = z[:kept]
     done, frame = 0, 1

@@ -13,17 +13,22 @@ from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.samplers.steps import Denoiser, Step
 from diffusion_core.sampling.density import Density, carry_density
 from diffusion_core.sampling.dry_run import DryRun, dry_run
+from diffusion_core.sampling.loop_runs import loop_densities, loop_particles, rehearse_loop
 from diffusion_core.sampling.particles import Particles, carry_particles
 from diffusion_core.schedules import Level
 
 
 def sampler_steps(e: Experiment) -> list[Step]:
+    assert e.sampler_kind.steps, "a loop has no steps"
     denoiser = Denoiser(make_model(e.training), rehearsal(e).calls)
     return list(e.sampler_kind.steps(denoiser, e.levels, e.sampler))
 
 
 @cached
 def rehearsal(e: Experiment) -> DryRun:
+    if e.sampler_kind.loop:
+        return rehearse_loop(e, e.sampler_kind.loop)
+    assert e.sampler_kind.steps
     return dry_run(e.sampler_kind.steps, e.levels, e.sampler, e.dataset.dim)
 
 
@@ -34,7 +39,12 @@ def model_calls(e: Experiment) -> int:
 
 def frame_levels(e: Experiment) -> tuple[list[int], list[Level]]:
     """For each recorded frame, the steps taken so far and the level that it is on."""
-    return rehearsal(e).frames, rehearsal(e).levels
+    return record(e).frames, record(e).levels
+
+
+def record(e: Experiment) -> DryRun:
+    """What the run itself does. A loop may do otherwise than in its rehearsal."""
+    return (particles(e).record if e.sampler_kind.loop else None) or rehearsal(e)
 
 
 def start_gaussian(e: Experiment) -> Mixture:
@@ -54,17 +64,30 @@ def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
         z = other.uniform(low, high, z.shape)
     else:
         z *= e.noise_schedule.start_std(first)
+    z = z.astype(np.float32, copy=False)
     with single_threaded():
-        return carry_particles(z.astype(np.float32, copy=False), sampler_steps(e), rng, _bound(e))
+        if e.sampler_kind.loop:
+            return loop_particles(e, e.sampler_kind.loop, z, rng)
+        return carry_particles(z, sampler_steps(e), rng, _bound(e))
 
 
 def why_no_density(e: Experiment) -> str | None:
     """The reason that the output's noise-free density cannot be computed, if there is one."""
     if not e.dataset.space.gridded:
         return "The sampler's density is computed in 1D only."
+    if e.model_kind.own and _model_is_random(e):
+        return "The model gives different answers for the same point."
+    if not rehearsal(e).traceable:
+        return "The sampler draws its own noise, or its samples depend on each other."
     if e.sampler_kind.history and rehearsal(e).noisy:
         return "With both noise and history, the density at one level does not decide the next."
     return None
+
+
+@cached
+def _model_is_random(e: Experiment) -> bool:
+    model, y = make_model(e.training), e.dataset.truth.sample(16, generator(Stream.REFERENCE))
+    return not np.allclose(model(y, e.levels[-2].sigma), model(y, e.levels[-2].sigma), 1e-6, 1e-7)
 
 
 def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
@@ -72,7 +95,6 @@ def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
     if reason := why_no_density(e):
         raise ValueError(reason)
     nodes, points = e.model_kind.grid
-    steps = sampler_steps(e)
     if e.sampler.start == "uniform" and not true_start:
         low, high = _uniform_box(e)[:, 0]
         start = Density(np.linspace(low, high, points), np.full(points, 1 / points))
@@ -80,7 +102,9 @@ def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
         law = marginal(e.dataset.truth, e.levels[0]) if true_start else start_gaussian(e)
         start = Density.of(law, points)
     with single_threaded():
-        return carry_density(start, steps, nodes, e.dataset.box[:, 0], _bound(e))
+        if e.sampler_kind.loop:
+            return loop_densities(e, e.sampler_kind.loop, start)
+        return carry_density(start, sampler_steps(e), nodes, e.dataset.box[:, 0], _bound(e))
 
 
 def steady_output(e: Experiment, true_start: bool = False) -> Density | Array:
