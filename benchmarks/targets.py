@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from functools import partial
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -65,6 +67,24 @@ def langevin():
         )
 
 
+def own_samplers():
+    def euler(denoise, y, sigmas, rng):
+        for sigma, to in pairwise(sigmas):
+            y = y + (to - sigma) / sigma * (y - denoise(y, sigma))
+        return y
+
+    def euler_ancestral(denoise, y, sigmas, rng):
+        for sigma, to in pairwise(sigmas):
+            y = y + ((to / sigma) ** 2 - 1) * (y - denoise(y, sigma))
+            y = y + to * np.sqrt(1 - (to / sigma) ** 2) * rng.standard_normal(y.shape)
+        return y
+
+    for data, loop in product(("comb", "moons"), (euler, euler_ancestral)):
+        e = make(data=data, model="exact", sampler=loop.__name__)
+        own, usual = cold(partial(run, e, sampler=loop)), cold(partial(run, e))
+        row(f"a user's {loop.__name__}, {data}", f"{own / usual:.2f}× the built-in one's time")
+
+
 def memory():
     code = (
         "import resource; from diffusion_core import *; "
@@ -124,6 +144,7 @@ def main():
     memory()  # first, as a child process inherits this one's peak
     against_the_notebook()
     langevin()
+    own_samplers()
     slowest = max(
         cold(lambda d=data: trained_network(make(data=d, model="network").training), 1)
         for data in PRESETS

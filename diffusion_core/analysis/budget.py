@@ -34,9 +34,13 @@ def error_budget(
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
     e = e.using(model, sampler)
     best, noise = _with_best_model(e), _measuring_noise(e, metric)
+    key, advice = _start_fix(e)
     stages = {
         "Steps and step noise": (best, e.sampler_kind.advice(e.sampler)),
-        "Start is not noise": (best, _start_fix(e)),
+        "Start is not noise": (
+            best,
+            (key, advice + ", and train your model for it" * e.model_kind.own),
+        ),
     }
     if not e.model_kind.own:
         ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
