@@ -14,6 +14,7 @@ from diffusion_core.metrics.elbo import Elbo, negative_elbo
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.own_code import Loop
+from diffusion_core.progress import shown
 from diffusion_core.sampling.particles import Particles
 from diffusion_core.sampling.runs import particles
 
@@ -65,6 +66,7 @@ class Result:
         return None if self.metrics.why_unavailable("neg_elbo") else negative_elbo(self.experiment)
 
 
+@shown()
 def run(
     experiment: Experiment, *, model: Denoise | None = None, sampler: Loop | None = None
 ) -> Result:

@@ -12,7 +12,7 @@ from diffusion_core.metrics.distances import DISTANCES, floors
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.own_code import Loop
-from diffusion_core.progress import part_of
+from diffusion_core.progress import part_of, shown
 from diffusion_core.sampling.density import Density
 from diffusion_core.sampling.runs import particles, why_no_density
 from diffusion_core.schedules import SCHEDULES
@@ -26,6 +26,7 @@ class Cause:
     advice: str
 
 
+@shown()
 def error_budget(
     e: Experiment, metric: str = "tv", *, model: Denoise | None = None, sampler: Loop | None = None
 ) -> list[Cause]:

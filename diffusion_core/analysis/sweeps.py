@@ -19,13 +19,14 @@ from diffusion_core.models.network import Network
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.cache import NETWORKS
 from diffusion_core.own_code import Loop
-from diffusion_core.progress import part_of
+from diffusion_core.progress import part_of, shown
 from diffusion_core.settings.catalog import SECTIONS
 
 Row = dict[str, Any]
 Grid = Mapping[str, Iterable[Any]]
 
 
+@shown()
 def sweep(
     experiment: Experiment,
     grid: Grid,

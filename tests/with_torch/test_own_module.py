@@ -54,7 +54,8 @@ def test_tensors_serve_as_samples_and_inside_a_loop():
     def one_step(denoise, y, sigmas, rng):
         return torch.from_numpy(denoise(torch.from_numpy(y), torch.tensor(sigmas[0])))
 
-    assert np.abs(run(E, sampler=one_step).samples).max() < 1
+    samples = run(E, model=E.truth.denoise, sampler=one_step).samples
+    assert np.abs(samples).max() < 0.02  # from pure noise, the best guess is the mean
 
 
 def test_a_module_of_the_wrong_shape_is_explained():
