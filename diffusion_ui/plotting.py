@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from diffusion_core import Experiment, Result
 from diffusion_core.analysis.budget import Cause
+from diffusion_core.analysis.checks import ModelCheck, SamplerCheck
+from diffusion_core.experiment import Experiment
 from diffusion_core.progress import shown
-from diffusion_ui.figures import views
+from diffusion_core.result import Evaluation, Result
+from diffusion_ui.figures import checks, views
 from diffusion_ui.figures.config import PLOT_CONFIG
 from diffusion_ui.figures.rows import metric_over_rows
 from diffusion_ui.figures.style import Figure
@@ -62,6 +64,12 @@ def _figure_of(subject: object) -> Figure:
             return views.data_picture(subject)
         case Result():
             return views.sampling(subject.experiment)
+        case Evaluation():
+            return views.given_samples(subject.experiment, subject.samples)
+        case SamplerCheck():
+            return checks.sampler_errors(subject)
+        case ModelCheck():
+            return checks.model_errors(subject)
         case [Cause(), *_]:
             return causes_alone(subject)
     raise TypeError(

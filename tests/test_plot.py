@@ -8,7 +8,8 @@ import plotly.io as pio
 import pytest
 from app_helpers import ROOT
 
-from diffusion_core import Experiment, error_budget, run, sweep
+from diffusion_core import Experiment, error_budget, evaluate, run, sweep
+from diffusion_core.analysis.checks import ModelCheck, SamplerCheck
 from diffusion_ui import plot
 
 
@@ -43,6 +44,21 @@ def test_a_results_figure_plays_and_is_the_users_to_change(data):
     assert isinstance(figure, go.Figure) and figure.frames and "Samples" in named(figure)
     figure.update_traces(name="changed")
     assert "Samples" in named(plot(result))
+
+
+def test_an_evaluations_dots_are_a_fair_share_of_sorted_samples():
+    e = small("pair_2d")
+    samples = e.truth.sample(20_000)
+    dots = named(plot(evaluate(e, samples[samples[:, 0].argsort()])))["Samples"]
+    assert np.mean(dots.x > 0) == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_checks_figure_holds_its_errors_and_verdict():
+    errors = np.array([0.5, 0.25])
+    sampler = plot(SamplerCheck("<f>", ("too narrow",), (), (8, 16), {"Pair": errors}, 0.01, None))
+    model = plot(ModelCheck("net", (), (), np.array([0.1, 1]), errors, 0.6))
+    assert list(named(sampler)["Pair"].y) == list(named(model)["Model"].y) == [0.5, 0.25]
+    assert "&lt;f&gt; failed: too narrow" in sampler.layout.annotations[0].text
 
 
 def test_a_budgets_bars_end_in_the_observed_error():
