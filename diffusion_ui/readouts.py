@@ -1,9 +1,10 @@
 """The numbers and remarks that stand beside the pictures."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
@@ -23,8 +24,12 @@ def digits(value: float, count: int) -> str:
 
 
 def metric(e: Experiment, name: str, beside: str | None = None) -> None:
-    metrics, about = Metrics(e), METRICS[name]
-    value, reason = metrics[name], metrics.why_unavailable(name)
+    metrics = Metrics(e)
+    _number(name, metrics[name], beside, metrics.why_unavailable(name))
+
+
+def _number(name: str, value: float | None, beside: str | None, reason: str | None = None) -> None:
+    about = METRICS[name]
     st.metric(
         about.label,
         "–" if value is None else digits(value, 3),
@@ -36,12 +41,19 @@ def metric(e: Experiment, name: str, beside: str | None = None) -> None:
     )
 
 
-def scores(e: Experiment) -> None:
-    """Each error beside its floor: what as many perfect samples would score."""
-    floors = run(e).floors
-    with st.container(horizontal=True, gap="medium"):
+def beside_floors(
+    e: Experiment, errors: Mapping[str, float | None], floors: Mapping[str, float]
+) -> DeltaGenerator:
+    """A row with each error beside its floor: what as many perfect samples would score."""
+    row = st.container(horizontal=True, gap="medium")
+    with row:
         for name in dict.fromkeys([*distances_in_order(e.dataset), *floors]):
-            metric(e, name, f"floor {digits(floors[name], 2)}")
+            _number(name, errors[name], f"floor {digits(floors[name], 2)}")
+    return row
+
+
+def scores(e: Experiment) -> None:
+    with beside_floors(e, Metrics(e), run(e).floors):
         if Metrics(e).why_unavailable("kl") is None:
             metric(e, "kl", "noise-free")
         if "sigma_rule" in e.sampler_kind.keys:

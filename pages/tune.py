@@ -9,29 +9,34 @@ from diffusion_ui.display import heading
 from diffusion_ui.state.visitor import view
 from diffusion_ui.tabs.budget import budget_tab
 from diffusion_ui.tabs.compare import compare_tab
+from diffusion_ui.tabs.samples import samples_tab
 from diffusion_ui.tabs.sweep import sweep_tab
 
 LOOK_FOR = {
     "budget": "The tallest bar is the cause to fix first: change its setting, or auto-tune.",
     "sweep": "Try a range of one or two settings, and look for the valley where the error is low.",
     "compare": "Pin a run, change a setting, and see whether the difference exceeds its interval.",
+    "samples": "Upload samples from your own code, and see whether each error is at its floor.",
 }
 
 heading("Tune", LOOK_FOR[view("tune_tab")])
 tab = view_control("tune_tab")
-with st.sidebar:
-    process = view_control("process")
-controls = ExperimentControls(process)
-with st.sidebar:
-    controls.control("sampler.kind", "schedule.kind", "model.kind")
-    usual = leading_distance(controls.experiment.dataset)
-    metric = view_control("metric", usual) if tab == "budget" else ""
-    controls.more()
-e = controls.ready()
-
-if tab == "budget":
-    budget_tab(e, metric)
-elif tab == "sweep":
-    sweep_tab(e)
+if tab == "samples":  # only the data matters here
+    samples_tab()
 else:
-    compare_tab(e)
+    with st.sidebar:
+        process = view_control("process")
+    controls = ExperimentControls(process)
+    with st.sidebar:
+        controls.control("sampler.kind", "schedule.kind", "model.kind")
+        usual = leading_distance(controls.experiment.dataset)
+        metric = view_control("metric", usual) if tab == "budget" else ""
+        controls.more()
+    e = controls.ready()
+
+    if tab == "budget":
+        budget_tab(e, metric)
+    elif tab == "sweep":
+        sweep_tab(e)
+    else:
+        compare_tab(e)

@@ -12,7 +12,7 @@ TABS = {
     "training": ["step", "loss"],
     "score": ["annealing", "plain", "score", "loss", "steps"],
     "samplers": ["paths", "calls"],
-    "tune": ["budget", "sweep", "compare"],
+    "tune": ["budget", "sweep", "compare", "samples"],
     "data": ["presets", "mixture", "draw", "upload"],
     "lessons": [None],
 }
