@@ -34,6 +34,9 @@ class ScheduleSettings(Section):
         MIN_SIGMA, MAX_SIGMA, log=True)
     rho: float = setting(
         7.0, "ρ", "Larger values put more levels at low noise; 1 is linear.", 1, 20)
+    shift: float = setting(
+        1.0, "Shift", "Multiplies every σ, so that above 1 even steps crowd at high noise.",
+        0.1, 10, log=True)
     sigmas: tuple[float, ...] = setting(
         (3.0, 1.0, 0.3, 0.1, 0.03), "Noise levels σ", "In any order.",
         MIN_SIGMA, MAX_SIGMA, longest=MAX_LEVELS, may_end_in_zero=True)
@@ -134,6 +137,11 @@ def _quadratic_steps(finest: float) -> int:
     return min(50 * round(16 * finest ** (-2 / 3) / 50), 1000)
 
 
+def _stable_diffusion(s: ScheduleSettings) -> Array:
+    """That of versions 1, 2 and XL."""
+    return _quadratic(ScheduleSettings(T=1000, beta_start=0.00085, beta_end=0.012))
+
+
 def _sigmoid(s: ScheduleSettings) -> Array:
     return s.beta_start + (s.beta_end - s.beta_start) * expit(np.linspace(-6, 6, s.T))
 
@@ -157,8 +165,9 @@ def _karras(s: ScheduleSettings) -> Array:
 
 
 def _flow(s: ScheduleSettings) -> Array:
+    """A shift k moves u to k·u/(1 + (k − 1)·u), which multiplies σ by k (Esser et al., 2024)."""
     u = np.linspace(0, 0.9999, s.T + 1)[1:]
-    return u / (1 - u)
+    return s.shift * u / (1 - u)
 
 
 _RAMP = ("T", "beta_start", "beta_end")
@@ -179,13 +188,14 @@ SCHEDULES = {
     "cosine": ScheduleKind(
         "Cosine", ("T",), "diffusion", _cosine, elsewhere=("squaredcos_cap_v2",)
     ),
+    "stable_diffusion": ScheduleKind("Stable Diffusion", (), "diffusion", _stable_diffusion),
     "geometric": ScheduleKind(
         "Geometric σ", _LADDER, "score", _geometric, elsewhere=("exponential",)
     ),
     "sigma_linear": ScheduleKind("Linear σ", _LADDER, "score", _sigma_linear),
     "karras": ScheduleKind("Karras σ", (*_LADDER, "rho"), "score", _karras),
     "sigma_list": ScheduleKind("Typed list", ("sigmas",), "score", lambda s: np.array(s.sigmas)),
-    "flow": ScheduleKind("Straight line", ("T",), "flow", _flow),
+    "flow": ScheduleKind("Straight line", ("T", "shift"), "flow", _flow),
 }
 
 
