@@ -131,6 +131,32 @@ def test_tuning_keeps_its_promises(settings, short_search):
     assert tuned != e
 
 
+@pytest.mark.parametrize(
+    ("schedule", "sampler"),
+    [
+        ("stable_diffusion", {"kind": "dpmpp_2m", "steps": 6, "placement": "even"}),
+        ("flow", {"kind": "euler", "steps": 5, "placement": "even"}),
+        ({"kind": "linear", "T": 30}, "ddpm"),
+        ("geometric", {"kind": "langevin", "steps_per_level": 3, "step": 0.02}),
+        (COSINE, {"kind": "langevin", "steps_per_level": 3, "step": 0.02}),
+    ],
+)
+def test_tuning_with_the_ends_held(schedule, sampler, short_search):
+    e = experiment("book", schedule, "exact", sampler)
+    tuned = tune(e, hold_ends=True)
+    for end in (0, -2):
+        assert tuned.levels[end].sigma == pytest.approx(e.levels[end].sigma, rel=1e-9)
+    assert Metrics(tuned)["w1_noise_free"] < Metrics(e)["w1_noise_free"]
+    assert Metrics(tuned)["model_calls"] <= Metrics(e)["model_calls"]
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_held_ends_leave_so_few_levels_alone(steps, short_search):
+    e = experiment("book", COSINE, "exact", {"kind": "ddim", "steps": steps})
+    sigmas = [level.sigma for level in tune(e, hold_ends=True).levels]
+    assert sigmas == pytest.approx([level.sigma for level in e.levels])
+
+
 def test_tuning_claims_no_gain_from_fitting_few_held_out_points():
     e = experiment({"points": np.random.default_rng(3).normal(size=150)}, sampler={"steps": 20})
     assert run(tune(e)).samples.std() == pytest.approx(run(e).samples.std(), rel=0.1)

@@ -15,8 +15,11 @@ from diffusion_core.metrics.distances import DISTANCES
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.progress import part_of
 from diffusion_core.sampling.runs import model_calls, steady_output, why_no_density
+from diffusion_core.schedules import MAX_SIGMA, MIN_SIGMA
 
 Changes = Mapping[str, Any]
+
+_REFUSED = 1e9  # the score of a candidate that is not allowed
 
 
 class BudgetSpent(Exception):
@@ -26,9 +29,9 @@ class BudgetSpent(Exception):
 class Search:
     """Scores candidates and remembers the best. It is limited by work, so it repeats exactly."""
 
-    def __init__(self, experiment: Experiment, metric: str) -> None:
+    def __init__(self, experiment: Experiment, metric: str, hold_ends: bool = False) -> None:
         self.best = self.start = experiment
-        self.metric = metric
+        self.metric, self.hold_ends = metric, hold_ends
         self.target = _without_points(experiment.dataset)
         self.calls = model_calls(experiment)
         self.trials, self.budget = 0, _trial_budget(experiment)
@@ -51,9 +54,11 @@ class Search:
         try:
             with part_of("Tuning", self.trials, self.budget):
                 candidate = self.start.replace(changes)
+                if self.hold_ends and not same_ends(self.start, candidate):
+                    return _REFUSED
                 errors = self._errors(candidate)
         except SettingError:
-            return 1e9
+            return _REFUSED
         harm = max((errors[n] / self.given[n] - 1 for n in DISTANCES if n in self.given), default=0)
         if errors[self.metric] < self.lowest and harm <= 0 and model_calls(candidate) <= self.calls:
             self.best, self.lowest = candidate, errors[self.metric]
@@ -78,6 +83,15 @@ class Search:
             lambda logs: self.score(changes(np.exp(logs))), x, method="Nelder-Mead", options=options
         )
         return np.exp(found.x)
+
+
+def ends(e: Experiment) -> Array:
+    """The first and the last σ above 0, within the range that a setting may have."""
+    return np.clip([e.levels[0].sigma, e.levels[-2].sigma], MIN_SIGMA, MAX_SIGMA)
+
+
+def same_ends(one: Experiment, other: Experiment) -> bool:
+    return np.allclose(ends(one), ends(other), rtol=1e-9, atol=0)
 
 
 def _without_points(dataset: Dataset) -> Dataset:

@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from diffusion_core.analysis.search import BudgetSpent, Changes, Search
+from diffusion_core.analysis.search import BudgetSpent, Changes, Search, ends
 from diffusion_core.analysis.significance import is_clear_gain
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import DISTANCES
@@ -21,17 +21,23 @@ def tuning_metric(e: Experiment) -> str:
     return "w1" if e.sampler_kind.order else "tv"
 
 
-def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
-    """The best experiment found for `metric`, or this one if none is clearly better."""
+def tune(
+    experiment: Experiment, metric: str | None = None, *, hold_ends: bool = False
+) -> Experiment:
+    """The best experiment found for `metric`, or this one if none is clearly better.
+
+    With `hold_ends`, the first and the last noise level stay where they are.
+    """
     metric = metric or tuning_metric(experiment)
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
-    search = Search(experiment, metric)
+    search = Search(experiment, metric, hold_ends)
     kind = experiment.sampler_kind
+    every_step = visits_every_step(experiment.noise_schedule, experiment.sampler)
     with contextlib.suppress(BudgetSpent):
         if kind.ladder:
             _search_ladder(search)
-        elif kind.ancestral and visits_every_step(experiment.noise_schedule, experiment.sampler):
+        elif kind.ancestral and every_step and not hold_ends:
             _search_schedule(search)
         else:
             _search_levels(search)
@@ -44,6 +50,15 @@ def tune(experiment: Experiment, metric: str | None = None) -> Experiment:
 
 def _tidy(value: float) -> float:
     return float(f"{value:.4g}")
+
+
+def _levels(search: Search, sigmas: Array) -> list[float]:
+    """Falling σ's as a setting. Held ends replace the outer two, and the rest stretch to fit."""
+    if not search.hold_ends:
+        return [_tidy(sigma) for sigma in sigmas]
+    first, last = ends(search.start).tolist()
+    between = np.exp(np.interp(np.log(sigmas), np.log(sigmas[[-1, 0]]), np.log([last, first])))
+    return [first, *map(_tidy, between[1:-1]), last]
 
 
 def _noise_rules(search: Search) -> list[tuple[Changes, int]]:
@@ -85,7 +100,7 @@ def _search_levels(search: Search) -> None:
 
         def trial(option: tuple[Changes, int]) -> float:
             levels = np.geomspace(10 * radius, finest / 3, option[1])
-            return search.score({**option[0], "sampler.levels": list(map(_tidy, levels))})
+            return search.score({**option[0], "sampler.levels": _levels(search, levels)})
 
         fixed, count = min([(fixed, count), *_noise_rules(search)], key=trial)
     knots = np.linspace(0, 1, min(count, _KNOTS))
@@ -95,7 +110,7 @@ def _search_levels(search: Search) -> None:
         heights = np.sort(np.log(values[: len(knots)].clip(1e-4, 1e4)))[::-1]
         sigmas = np.exp(np.interp(np.linspace(0, 1, count), knots, heights))
         rest = dict(zip(extra, map(_tidy, values[len(knots) :]), strict=True))
-        return {**fixed, **rest, "sampler.levels": [_tidy(sigma) for sigma in sigmas]}
+        return {**fixed, **rest, "sampler.levels": _levels(search, sigmas)}
 
     def at_knots(ladder: Array) -> Array:
         heights = np.interp(knots, np.linspace(0, 1, len(ladder)), np.log(ladder))
@@ -118,10 +133,12 @@ def _search_ladder(search: Search) -> None:
 
     def changes(values: Array, levels: int) -> Changes:
         largest, smallest, step = map(_tidy, values)
+        if search.hold_ends:
+            largest, smallest = ends(e).tolist()
         chain = {"sampler.step": step, "sampler.steps_per_level": total // levels}
         if e.process != "score":
             sigmas = np.geomspace(largest, smallest, levels)
-            return {**chain, "sampler.plain": False, "sampler.levels": list(map(_tidy, sigmas))}
+            return {**chain, "sampler.plain": False, "sampler.levels": _levels(search, sigmas)}
         ladder = {"kind": "geometric", "T": levels, "sigma_max": largest, "sigma_min": smallest}
         visit_all = {"sampler.plain": False, "sampler.placement": "even", "sampler.steps": None}
         return {**chain, **visit_all, **{f"schedule.{key}": v for key, v in ladder.items()}}
