@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark
+.PHONY: run test test-torch lint benchmark
 
 run: .venv/.run
 	$(BIN)/denoise-lab $(ARGS)
 
 test: .venv/.dev
-	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -q -rs -n 2 --dist loadgroup $(ARGS)
+	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -q -rs -n 2 --dist loadgroup \
+		--ignore tests/with_torch $(ARGS)
+
+test-torch: .venv/.torch
+	$(BIN)/pytest -q -rs tests/with_torch $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -29,3 +33,7 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@ .venv/.run
+
+.venv/.torch: .venv/.dev
+	$(BIN)/pip install -q -e '.[torch]'
+	touch $@
