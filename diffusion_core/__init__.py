@@ -4,6 +4,8 @@ from diffusion_core.analysis.budget import error_budget
 from diffusion_core.analysis.sweeps import sweep
 from diffusion_core.analysis.tuning import tune
 from diffusion_core.data.reading import read_points
+from diffusion_core.diffusers_bridge.export import export_schedule
+from diffusion_core.diffusers_bridge.scheduler import from_diffusers
 from diffusion_core.experiment import BOOK_SETTINGS, Experiment, as_denoiser
 from diffusion_core.numerics.cache import clear_caches
 from diffusion_core.result import Result, evaluate, run
@@ -18,6 +20,8 @@ __all__ = [
     "denoising_score_matching_loss",
     "error_budget",
     "evaluate",
+    "export_schedule",
+    "from_diffusers",
     "langevin_sampling",
     "read_points",
     "run",

@@ -144,12 +144,27 @@ def test_a_shared_link_ignores_later_defaults(page, monkeypatch):
     assert figures(open_page(page, link)) == before
 
 
+def exported_sigmas(at):
+    return json.loads(at.code[0].value.split("sigmas = ")[1].splitlines()[0])
+
+
+def test_auto_tune_holds_the_ends_when_asked():
+    link = {"diffusion.sampler": "ddim", "diffusion.ddim.levels": "7,6,5,0.2"}
+    at = click(open_page("tune", link | {"diffusion.model.kind": "exact"}), "Auto-tune")
+    assert exported_sigmas(at)[0] != 7
+    assert not at.toggle("view.hold_ends").set_value(True).run().code  # it is out of date
+    first, second, _, last, _ = exported_sigmas(click(at, "Auto-tune"))
+    assert (first, last) == (7, 0.2) and second < 5
+
+
 def test_auto_tune_applies_and_undoes():
     at = open_page("tune", {"diffusion.model.kind": "exact"})
     before = float(metrics(at)["Total variation"])
     click(click(at, "Auto-tune"), "Apply")
     assert float(metrics(at)["Total variation"]) < before / 3
-    assert len(json.loads(at.code[0].value)) <= 100
+    *sigmas, last = exported_sigmas(at)
+    assert len(sigmas) <= 100 and last == 0
+    assert "for that toy" in text(at)
     assert float(metrics(click(at, "Undo Apply"))["Total variation"]) == before
 
 

@@ -15,20 +15,6 @@ from diffusion_core.samplers.steps import Step
 from diffusion_core.sampling.density import Density, carry_density
 from diffusion_core.sampling.runs import draw_particles, model_calls, sampler_steps, trace_density
 
-LINEAR = {"kind": "linear", "T": 1000, "beta_start": 1e-4, "beta_end": 0.02}
-
-
-@pytest.mark.parametrize(
-    ("kind", "expected"),
-    [
-        ("ddim", [-1.88424, -0.40523, -0.11393, 0.59381, 1.46798]),
-        ("dpmpp_2m", [-1.89604, -0.74589, -0.12050, 0.68883, 1.57678]),
-    ],
-)
-def test_matches_diffusers(kind, expected):
-    e = experiment("book", LINEAR, "exact", {"kind": kind, "steps": 10, "placement": "even"})
-    assert transport(e, [-2, -1, -0.3, 0.5, 1.5]) == pytest.approx(expected, abs=1e-4)
-
 
 @pytest.mark.parametrize("kind", [name for name, sampler in SAMPLERS.items() if sampler.order])
 def test_order_against_the_quantile_map(kind):

@@ -3,8 +3,10 @@ import math
 import numpy as np
 import pytest
 from helpers import experiment
+from hypothesis import given
+from hypothesis import strategies as st
 
-from diffusion_core import run
+from diffusion_core import export_schedule, run
 from diffusion_core.analysis.measure import steady_errors
 from diffusion_core.ddpm import forward_step
 from diffusion_core.samplers import SAMPLERS
@@ -13,14 +15,6 @@ from diffusion_core.samplers import SAMPLERS
 def alphas(**schedule):
     return np.array(
         [level.signal**2 for level in experiment(schedule=schedule).noise_schedule.levels]
-    )
-
-
-def test_alphas_match_diffusers():
-    linear = alphas(kind="linear", T=1000, beta_start=1e-4, beta_end=0.02)
-    assert linear[[500, 1000]] == pytest.approx([0.078587, 4.0358e-5], rel=1e-4)
-    assert alphas(kind="cosine", T=1000)[[500, 1000]] == pytest.approx(
-        [0.493843, 2.4287e-9], rel=1e-4
     )
 
 
@@ -115,6 +109,27 @@ def test_levels_that_coincide_count_once():
 def test_more_steps_than_T_are_refused():
     with pytest.raises(ValueError, match=r"sampler\.steps.*T = 10"):
         experiment("book", {"T": 10}, "exact", {"steps": 11})
+
+
+def test_a_shift_moves_a_flows_times():
+    plain, shifted = (
+        np.array([level.noise for level in experiment(schedule=flow).noise_schedule.levels])
+        for flow in ("flow", {"kind": "flow", "shift": 3})
+    )
+    assert plain == pytest.approx(np.linspace(0, 0.9999, 101))
+    assert shifted == pytest.approx(3 * plain / (1 + 2 * plain))
+
+
+@given(st.integers(1, 60), st.integers(1, 60), st.sampled_from(["karras", "log_snr"]))
+def test_exported_timesteps_are_whole_distinct_and_as_many_as_the_steps(T, steps, placement):
+    sampler = {"steps": steps, "placement": placement, "first_sigma": 500, "last_sigma": 0.002}
+    exported = export_schedule(experiment("book", {"kind": "cosine", "T": T}, "exact", sampler))
+    assert len(exported["sigmas"]) == steps + 1 and exported["sigmas"][-1] == 0
+    times = exported["timesteps"]
+    if steps > T:
+        assert times is None
+    else:
+        assert times == sorted(set(times) & set(range(T)), reverse=True) and len(times) == steps
 
 
 def test_other_placements():

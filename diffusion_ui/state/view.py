@@ -26,6 +26,9 @@ class View:
         "diffusion", "Process", "Each process keeps its own schedule, model and sampler.",
         choices=PROCESSES)
     metric: str = setting("tv", "Error", "The distance from the truth.", choices=_ERRORS)
+    hold_ends: bool = setting(
+        False, "Hold the ends", "Auto-tune keeps the first and last noise level, as a trained "
+        "model's range requires, and moves those between.")
 
     forward_tab: str = setting("noise", "View", "", choices={
         "noise": "Data to noise", "back": "One step back", "schedule": "Schedule"})

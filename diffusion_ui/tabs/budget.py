@@ -6,12 +6,15 @@ import streamlit as st
 
 from diffusion_core.analysis.budget import error_budget, largest_cause
 from diffusion_core.analysis.compare import SEEDS, intervals
+from diffusion_core.analysis.search import same_ends
 from diffusion_core.analysis.tuning import tune
+from diffusion_core.diffusers_bridge.export import diffusers_snippet
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.numerics.cache import cached
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui import readouts
+from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, literal
 from diffusion_ui.figures.tuning import budget
 from diffusion_ui.serving.limits import check_cost, check_study
@@ -38,15 +41,19 @@ def _auto_tune(e: Experiment, metric: str) -> bool:
     """Whether it offers the repair of a run that diverges, and so has no budget to show."""
     me = visitor()
     about = "Keeps the data, the model and the kind of sampler, and takes no more model calls."
-    if toolbar().button("Auto-tune", type="primary", help=about):
+    pressed = toolbar().button("Auto-tune", type="primary", help=about)
+    with toolbar():
+        hold_ends = view_control("hold_ends")
+    if pressed:
         check_study([e] * 20)
         with stoppable("tuning"):
-            me.keep("tuned", [e, cached(tune)(e, metric)])
+            me.keep("tuned", [e, _tuned(e, metric, hold_ends)])
     before, after = me.kept("tuned", (None, None))
-    if e not in (before, after):
+    if e not in (before, after) or (hold_ends and not same_ends(before, after)):
         return False
     if before == after:
         st.info("The search found nothing that beats these settings by more than the noise.")
+        _export(e)
         return False
     check_cost(after)
     repaired = readouts.divergence(before, intervals) is not None
@@ -59,10 +66,22 @@ def _auto_tune(e: Experiment, metric: str) -> bool:
         disabled=e == after,
     )
     comparison({"After": after} if repaired else {"Before": before, "After": after})
-    st.caption("The tuned levels σ, largest first, to use elsewhere:")
-    sigmas = [float(f"{level.sigma:.5g}") for level in after.levels[:-1]]
-    st.code(str(sigmas), wrap_lines=True)
+    _export(after)
     return repaired and e == before
+
+
+@cached
+def _tuned(e: Experiment, metric: str, hold_ends: bool) -> Experiment:
+    return tune(e, metric, hold_ends=hold_ends)
+
+
+def _export(e: Experiment) -> None:
+    with st.expander("These levels in diffusers"):
+        st.markdown(
+            "**Levels tuned on a toy are for that toy.** On a real image model they did worse "
+            "than plain, evenly spaced steps."
+        )
+        st.code(diffusers_snippet(e), wrap_lines=True)
 
 
 def _outcome(before: Experiment | None, after: Experiment, metric: str) -> str:

@@ -1,0 +1,1 @@
+"""To and from Hugging Face diffusers. Importing this needs neither it nor PyTorch."""
