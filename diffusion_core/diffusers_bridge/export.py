@@ -56,10 +56,10 @@ def diffusers_snippet(e: Experiment) -> str:
             "euler.set_timesteps(sigmas=sigmas[:-1])  # it adds the final 0 itself",
         ]
     elif e.process == "score":
-        lines.insert(1, "import torch")
         lines += [
-            "euler = diffusers.EDMEulerScheduler()",
-            "euler.set_timesteps(sigmas=torch.tensor(sigmas[:-1]))  # it adds the final 0 itself",
+            "config = {'timestep_type': 'continuous', 'prediction_type': 'v_prediction'}  # as EDM",
+            "euler = diffusers.EulerDiscreteScheduler(**config)",
+            "euler.set_timesteps(sigmas=sigmas)",
         ]
     else:
         lines += [

@@ -40,7 +40,7 @@ def from_diffusers(scheduler: Any, **placement: Any) -> Callable[..., Array]:
     """A sampler that steps a copy of `scheduler`, as a pipeline would.
 
     It takes as many steps as the experiment, on the scheduler's own levels, unless `placement`
-    has arguments for `set_timesteps` that say otherwise. The sampler's keywords go to `step`.
+    has arguments for `set_timesteps` that say otherwise. `eta` and `s_churn` go to `step`.
     """
     name = _known_name(scheduler)
     original, config = copy.deepcopy(scheduler), dict(scheduler.config)
@@ -53,10 +53,12 @@ def from_diffusers(scheduler: Any, **placement: Any) -> Callable[..., Array]:
         y: Array,
         sigmas: Array,
         rng: np.random.Generator,
-        **options: Any,
+        eta: float = 0.0,
+        s_churn: float = 0.0,
     ) -> Array:
         import torch
 
+        options: dict[str, Any] = {k: v for k, v in (("eta", eta), ("s_churn", s_churn)) if v}
         own = copy.deepcopy(original)
         counted = placement.keys() & {"num_inference_steps", "timesteps", "sigmas"}
         steps = {} if counted else {"num_inference_steps": len(sigmas) - 1}
@@ -133,7 +135,7 @@ def _start(y: Array, sigma: float, first: Level, width: float, rng: np.random.Ge
 def _draws_noise(name: str, config: dict[str, Any], options: dict[str, Any]) -> bool:
     """An ODE solver must leave `rng` alone, which is how it is known to be one."""
     sde = config.get("algorithm_type", "").startswith("sde") or config.get("stochastic_sampling")
-    return bool(name in _ALWAYS_NOISY or sde or options.get("eta") or options.get("s_churn"))
+    return bool(name in _ALWAYS_NOISY or sde or options)
 
 
 def _warn_of_clipping(name: str, config: dict[str, Any], largest: float) -> None:
