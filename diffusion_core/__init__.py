@@ -1,6 +1,7 @@
 """The mathematics of Denoise Lab, on NumPy and SciPy."""
 
 from diffusion_core.analysis.budget import error_budget
+from diffusion_core.analysis.sampler_check import check_sampler
 from diffusion_core.analysis.sweeps import sweep
 from diffusion_core.analysis.tuning import tune
 from diffusion_core.data.reading import read_points
@@ -16,6 +17,7 @@ __all__ = [
     "Experiment",
     "Result",
     "as_denoiser",
+    "check_sampler",
     "clear_caches",
     "denoising_score_matching_loss",
     "error_budget",
