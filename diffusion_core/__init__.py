@@ -1,6 +1,7 @@
 """The mathematics of Denoise Lab, on NumPy and SciPy."""
 
 from diffusion_core.analysis.budget import error_budget
+from diffusion_core.analysis.model_check import check_model
 from diffusion_core.analysis.sampler_check import check_sampler
 from diffusion_core.analysis.sweeps import sweep
 from diffusion_core.analysis.tuning import tune
@@ -17,6 +18,7 @@ __all__ = [
     "Experiment",
     "Result",
     "as_denoiser",
+    "check_model",
     "check_sampler",
     "clear_caches",
     "denoising_score_matching_loss",
