@@ -11,6 +11,7 @@ from diffusion_ui.figures.style import GUIDE, MODEL, TRUTH, Figure, series
 
 def sampler_errors(check: SamplerCheck) -> Figure:
     chart, up = Chart(420), Axis(METRICS["mismatch"].label, log=True)
+    chart.layout["margin"]["t"] += 26  # the legend may take two rows
     panel = chart.panel(_verdict(check), Axis("steps", log=True), up)
     for number, (mixture, errors) in enumerate(check.errors.items()):
         panel.add(panel.xy(check.steps, errors) | series(number), mixture)
