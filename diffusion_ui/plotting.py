@@ -58,7 +58,7 @@ def plot(subject: object, metric: str | None = None, *, x: str | None = None) ->
     return LocalFigure(_unpacked(figure)).update_layout(template="plotly_white")
 
 
-def _figure_of(subject: object) -> Figure:
+def _figure_of(subject: Any) -> Figure:
     match subject:
         case Experiment():
             return views.data_picture(subject)
