@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from diffusion_core import as_denoiser, error_budget, evaluate, run, sweep
+from diffusion_core import as_denoiser, error_budget, evaluate, run, sweep, tune
 from diffusion_core.analysis.budget import largest_cause
 from diffusion_core.progress import watching
 from diffusion_core.samplers import EVERY_SAMPLER, SAMPLERS, SamplerKind
@@ -93,6 +93,14 @@ def test_keyword_arguments_are_swept():
         sweep(E, {"sampler.sigma_t": [0.1]}, sampler=euler)
     sent = pickle.loads(pickle.dumps(E.using(sampler=euler).replace({"sampler.eta": 1})))
     assert run(sent).metrics["tv"] == rows[1]["tv"]
+
+
+def test_tuning_keeps_the_code_and_its_calls(monkeypatch):
+    monkeypatch.setattr("diffusion_core.analysis.search._trial_budget", lambda e: 40)
+    e, code = E.replace({"sampler.steps": 6}), {"model": E.truth.denoise, "sampler": euler}
+    after = run(tune(e, "w1", **code))
+    assert after.metrics["w1"] < 0.8 * run(e, **code).metrics["w1"]
+    assert after.metrics["model_calls"] == 6 and "euler" in repr(after)
 
 
 def test_the_budget_blames_a_users_model_and_says_what_to_do():

@@ -10,8 +10,7 @@ from helpers import experiment
 from threadpoolctl import threadpool_limits
 
 from diffusion_core import sweep
-from diffusion_core.numerics.threads import _blas_libraries, _is_per_thread
-from diffusion_core.numerics.threads import single_threaded
+from diffusion_core.numerics.threads import _blas_libraries, _is_per_thread, single_threaded
 
 
 def blas_threads():

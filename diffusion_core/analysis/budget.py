@@ -37,7 +37,7 @@ def error_budget(
     best, noise = _with_best_model(e), _measuring_noise(e, metric)
     key, advice = _start_fix(e)
     stages = {
-        "Steps and step noise": (best, e.sampler_kind.advice(e.sampler)),
+        "Steps and step noise": (best, _steps_fix(e)),
         "Start is not noise": (
             best,
             (key, advice + ", and train your model for it" * e.model_kind.own),
@@ -89,6 +89,13 @@ def _error_of_estimate(e: Experiment, metric: str) -> float:
         return DISTANCES[metric](dataset, Density.of(dataset.truth, 50_000))
     rng = generator(Stream.REFERENCE, e.seed)
     return DISTANCES[metric](dataset, dataset.truth.sample(e.sampler.n_samples, rng))
+
+
+def _steps_fix(e: Experiment) -> Fix:
+    key, advice = e.sampler_kind.advice(e.sampler)
+    if key == "schedule.T" and "T" not in e.section("schedule"):
+        return "sampler.placement", "choose another placement, with more steps"
+    return key, advice
 
 
 def _estimate_fix(e: Experiment) -> Fix:

@@ -8,7 +8,10 @@ from diffusion_core.analysis.search import BudgetSpent, Changes, Search, ends
 from diffusion_core.analysis.significance import is_clear_gain
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.own_code import Loop
+from diffusion_core.progress import shown
 from diffusion_core.samplers.placement import visits_every_step
 from diffusion_core.sampling.runs import model_calls, why_no_density
 from diffusion_core.schedules import karras_sigmas
@@ -21,13 +24,20 @@ def tuning_metric(e: Experiment) -> str:
     return "w1" if e.sampler_kind.order else "tv"
 
 
+@shown()
 def tune(
-    experiment: Experiment, metric: str | None = None, *, hold_ends: bool = False
+    experiment: Experiment,
+    metric: str | None = None,
+    *,
+    hold_ends: bool = False,
+    model: Denoise | None = None,
+    sampler: Loop | None = None,
 ) -> Experiment:
     """The best experiment found for `metric`, or this one if none is clearly better.
 
     With `hold_ends`, the first and the last noise level stay where they are.
     """
+    experiment = experiment.using(model, sampler)
     metric = metric or tuning_metric(experiment)
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
@@ -37,7 +47,7 @@ def tune(
     with contextlib.suppress(BudgetSpent):
         if kind.ladder:
             _search_ladder(search)
-        elif kind.ancestral and every_step and not hold_ends:
+        elif kind.ancestral and every_step and not (hold_ends or experiment.model_kind.own):
             _search_schedule(search)
         else:
             _search_levels(search)
