@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from diffusion_core.data.dataset import FARTHEST
 from diffusion_core.data.truth import checked_rows
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics, distances, summary
@@ -96,10 +94,7 @@ def evaluate(experiment: Experiment, samples: ArrayLike) -> Evaluation:
     """Score any samples, an array or a tensor, against the experiment's data."""
     data = experiment.dataset
     x = checked_rows(samples, data.dim, "samples")
-    with np.errstate(invalid="ignore", divide="ignore"):
-        z = data.from_units(x)  # NaN where a log scale cannot hold the sign
-    far = FARTHEST if data.estimated else 1e15
-    z = np.nan_to_num(z, nan=-far).clip(-far, far).astype(np.float32)
+    z = data.working(x)
     metrics: dict[str, float | None] = {
         name: measure(data, z) for name, measure in distances.SAMPLE_METRICS.items()
     }

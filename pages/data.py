@@ -6,8 +6,8 @@ from diffusion_core.presets import PRESETS
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
 from diffusion_ui.figures.views import thumbnail
-from diffusion_ui.state import links
-from diffusion_ui.state.visitor import SHOWN, visitor
+from diffusion_ui.state.visitor import visitor
+from diffusion_ui.tabs.data_preview import data_in_use
 from diffusion_ui.tabs.draw import draw_tab
 from diffusion_ui.tabs.mixture import mixture_tab
 from diffusion_ui.tabs.upload import upload_tab
@@ -18,9 +18,7 @@ heading(
     "truth; uploaded points do not.",
 )
 tab = view_control("data_tab")
-current, _ = links.build(visitor().values, "diffusion")
-spelled_out = links.flatten(current, "diffusion", spelled_out=True)
-SHOWN.get().spelled_out |= {k: v for k, v in spelled_out.items() if k.startswith("data.")}
+current = data_in_use()
 
 if tab == "presets":
     gallery = st.grid(min_column_width=170)

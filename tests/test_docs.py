@@ -28,7 +28,9 @@ def blocks(name, language="python"):
     return found
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/own-code.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/python.md", "docs/own-code.md", "docs/notebooks.md"]
+)
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(name)), {"__name__": "__main__"})

@@ -88,6 +88,13 @@ class Dataset:
     def from_units(self, x: Array) -> Array:
         return self.units.from_units(x)
 
+    def working(self, samples: Array) -> Array:
+        """Any samples in working units. One whose sign a log scale cannot hold lies far outside."""
+        far = FARTHEST if self.estimated else 1e15
+        with np.errstate(invalid="ignore", divide="ignore"):
+            z = np.nan_to_num(self.from_units(samples), nan=-far)
+        return z.clip(-far, far).astype(np.float32)
+
     def in_units(self, centre: Array, scale: Array) -> "Dataset":
         """The same data in other working units. Its own must be linear along each axis."""
         factor, shift = self.scale / scale, (self.centre - centre) / scale

@@ -10,8 +10,9 @@ from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.display import chart, literal
 from diffusion_ui.export import experiment_json
 from diffusion_ui.figures.views import data_picture
+from diffusion_ui.state import links
 from diffusion_ui.state.own_data import with_drawing
-from diffusion_ui.state.visitor import visitor
+from diffusion_ui.state.visitor import SHOWN, visitor
 
 
 def offer(data: dict[str, Any], label: str, current: Experiment, drawn: bool = False) -> None:
@@ -60,4 +61,12 @@ def _with_chosen_units(e: Experiment, key: str, current: Experiment) -> Experime
             usual = (current if same else e).data.decorrelate
             on = _switch(spec.label, usual, f"decorrelate {scales} {key}", spec.help)
             e = e.replace({"data.decorrelate": on})
+    return e
+
+
+def data_in_use() -> Experiment:
+    """For a page that shows only the data, and so shares only its settings."""
+    e, _ = links.build(visitor().values, "diffusion")
+    spelled_out = links.flatten(e, "diffusion", spelled_out=True)
+    SHOWN.get().spelled_out |= {k: v for k, v in spelled_out.items() if k.startswith("data.")}
     return e

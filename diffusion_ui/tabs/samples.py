@@ -14,8 +14,7 @@ from diffusion_ui import readouts
 from diffusion_ui.display import chart, literal
 from diffusion_ui.figures.style import Figure
 from diffusion_ui.figures.views import data_picture, given_samples
-from diffusion_ui.state import links
-from diffusion_ui.state.visitor import SHOWN, visitor
+from diffusion_ui.tabs.data_preview import data_in_use
 from diffusion_ui.tabs.file_reader import FileReader
 
 if TYPE_CHECKING:
@@ -26,9 +25,7 @@ _COLUMNS = {1: "one column", 2: "two columns"}
 
 
 def samples_tab() -> None:
-    e, _ = links.build(visitor().values, "diffusion")
-    spelled_out = links.flatten(e, "diffusion", spelled_out=True)
-    SHOWN.get().spelled_out |= {k: v for k, v in spelled_out.items() if k.startswith("data.")}
+    e = data_in_use()
     reader = FileReader("samples", _ABOUT, partial(_usual_columns, e))
     source, outcome = st.columns([2, 3])
     with source:

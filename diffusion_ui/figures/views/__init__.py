@@ -14,8 +14,6 @@ from diffusion_ui.figures.views.base import View, step_label
 from diffusion_ui.figures.views.line import Line
 from diffusion_ui.figures.views.plane import Plane
 
-_FAR = 1e15  # off every chart
-
 
 def view_of(e: Experiment) -> View:
     return {1: Line, 2: Plane}[e.dataset.dim](e)
@@ -66,9 +64,7 @@ def given_samples(e: Experiment, samples: Array) -> Figure:
     chart = Chart(view.output_height)
     # A view may draw the first few only, and a file may be sorted.
     shuffled = generator(Stream.REFERENCE).permutation(samples)
-    with np.errstate(invalid="ignore", divide="ignore"):  # a sign that a log scale cannot hold
-        working = np.nan_to_num(e.dataset.from_units(shuffled), nan=-_FAR).clip(-_FAR, _FAR)
-    view.given(chart, working, view.output_title)
+    view.given(chart, e.dataset.working(shuffled), view.output_title)
     return chart.figure()
 
 
