@@ -7,6 +7,7 @@ import numpy as np
 
 from diffusion_core import ddpm
 from diffusion_core.analysis.grids import curve, grid, thin
+from diffusion_core.data.dataset import Dataset
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.losses import loss_floor
 from diffusion_core.mixture import Mixture
@@ -30,6 +31,16 @@ def schedule_values(schedule: Schedule) -> tuple[Array, Array, Array]:
     levels = schedule.levels
     betas = np.array(list(map(ddpm.forward_step, levels[1:], levels)))[:, 1]
     return betas, np.array([level.signal**2 for level in levels[1:]]), -2 * schedule.log_sigmas
+
+
+def mode_order(dataset: Dataset) -> list[int] | None:
+    """The modes' indices from left to right, and downwards where they tie. None for points, and
+    for a shape such as a curve, whose modes are only pieces of it."""
+    truth = dataset.truth
+    if dataset.estimated or len(set(truth.modes.tolist())) < len(truth.modes):
+        return None
+    means = truth.means.round(6)
+    return [int(mode) for mode in truth.modes[np.lexsort([-means[:, -1], means[:, 0]])]]
 
 
 def kernel(e: Experiment, t: int, x: Point) -> Mixture:
