@@ -17,6 +17,13 @@ from diffusion_core.sampling.density import Density
 from diffusion_core.sampling.runs import particles, why_no_density
 from diffusion_core.schedules import SCHEDULES
 
+ESTIMATE = "Estimate's misfit"
+STEPS = "Steps and step noise"
+START = "Start is not noise"
+TRAINING_SET = "Finite training set"
+MODEL = "Learned model"
+SAMPLE = "Finite sample"
+
 
 @dataclass(frozen=True)
 class Cause:
@@ -37,26 +44,23 @@ def error_budget(
     best, noise = _with_best_model(e), _measuring_noise(e, metric)
     key, advice = _start_fix(e)
     stages = {
-        "Steps and step noise": (best, _steps_fix(e)),
-        "Start is not noise": (
-            best,
-            (key, advice + ", and train your model for it" * e.model_kind.own),
-        ),
+        STEPS: (best, _steps_fix(e)),
+        START: (best, (key, advice + ", and train your model for it" * e.model_kind.own)),
     }
     if not e.model_kind.own:
         ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
-        stages["Finite training set"] = ideal, ("data.n_train", "use more training points")
+        stages[TRAINING_SET] = ideal, ("data.n_train", "use more training points")
     poor = steady_errors(e)["mismatch"] > 0.05
-    stages["Learned model"] = e, e.model_kind.advice(e.training, poor)
+    stages[MODEL] = e, e.model_kind.advice(e.training, poor)
 
     totals: dict[str, tuple[float, Fix]] = {}
     if e.dataset.estimated:
         misfit = 0.0 if best.model_kind.uses_points else _error_of_estimate(e, metric) - noise
-        totals["Estimate's misfit"] = misfit, _estimate_fix(best)
+        totals[ESTIMATE] = misfit, _estimate_fix(best)
     for number, (name, (stage, fix)) in enumerate(stages.items()):
         with part_of("Switching on each cause", number, len(stages)):
             totals[name] = steady_errors(stage, true_start=number == 0)[metric] - noise, fix
-    totals["Finite sample"] = DISTANCES[metric](e.dataset, particles(e).final), _sample_fix(e)
+    totals[SAMPLE] = DISTANCES[metric](e.dataset, particles(e).final), _sample_fix(e)
     errors = np.diff([0, *(total for total, _ in totals.values())]).tolist()
     return [
         Cause(name, error, *totals[name][1]) for name, error in zip(totals, errors, strict=True)
