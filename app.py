@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from diffusion_ui.launch import announce
+from diffusion_ui.player_mount import SCRIPT_ROUTE, mount
 from diffusion_ui.state.storage_files import ROUTE
 
 PAGES = {
@@ -22,12 +23,10 @@ PAGES = {
 
 def main() -> None:
     st.set_page_config(layout="wide", initial_sidebar_state=310, page_icon="🌫️")
-    # On a cold start, a blank chart makes the browser load Plotly while Python loads the core.
     blank = st.empty()
-    if "diffusion_core" not in sys.modules:
-        axis = {"visible": False}
-        layout = {"xaxis": axis, "yaxis": axis}
-        blank.plotly_chart({"data": [{}], "layout": layout}, height=10, config={"staticPlot": True})
+    if "diffusion_core" not in sys.modules:  # the browser loads Plotly while Python loads the core
+        with blank:
+            mount(None, "", "preload")
     from diffusion_ui.shell import prepare_tab, show_page
     from diffusion_ui.state.visitor import visitor
 
@@ -51,4 +50,4 @@ def main() -> None:
     show_page(page.run, uses_data=page.url_path != "lessons")
 
 
-app = st.App(main, lifespan=announce, routes=[ROUTE])
+app = st.App(main, lifespan=announce, routes=[ROUTE, SCRIPT_ROUTE])

@@ -49,7 +49,7 @@ class Visitor:
             self.elements.append(reply.delta.new_element)
         self.errors += [str(e) for e in self.shown("exception")]
         self.errors += [e.body for e in self.shown("alert") if e.format == e.ERROR]
-        if not self.shown("plotly_chart"):
+        if not any(c.component_name == "chart" for c in self.shown("bidi_component")):
             self.errors.append(f"no chart on /{self.page}")
         return time.perf_counter() - start
 

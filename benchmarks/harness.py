@@ -92,8 +92,8 @@ def settle(tab):
         """() => document.querySelector('[data-test-script-state=notRunning]')
             && document.querySelector('[data-testid=stSidebar] .st-key-view-projector')
             && !document.querySelector('[data-testid=stSkeleton]')
-            && [...document.querySelectorAll('[data-testid=stPlotlyChart]')]
-                .every(chart => chart.querySelector('.main-svg .cartesianlayer .subplot'))""",
+            && [...document.querySelectorAll('.lab-room')]
+                .every(room => room.querySelector('[data-drawn]'))""",
         timeout=60_000,
     )
 

@@ -1,29 +1,51 @@
 """Putting figures, tables and messages on a page."""
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 
 import streamlit as st
 
-from diffusion_ui.figures.config import PLOT_CONFIG
-from diffusion_ui.figures.screens import for_phone, for_projector
+from diffusion_ui.figures.chart import Gesture
+from diffusion_ui.figures.screens import for_projector
 from diffusion_ui.figures.style import Figure
-from diffusion_ui.private_api import Prebuilt
-from diffusion_ui.state.visitor import SHOWN, toolbar, view, visitor
+from diffusion_ui.player_mount import mount
+from diffusion_ui.state.visitor import SHOWN, toolbar, view
+
+_updates = count()
 
 
-def draw(figure: Figure, description: str, **options: Any) -> None:
-    figure = for_projector(figure) if view("projector") else figure
-    figure = for_phone(figure) if visitor().narrow else figure
-    height = figure["layout"]["height"]
-    st.plotly_chart(Prebuilt(figure), height=height, config=PLOT_CONFIG, alt=description, **options)
+def chart(
+    figure: Figure,
+    description: str,
+    name: str | None = None,
+    on_gesture: Callable[[Gesture], None] | None = None,
+    autoplay: bool = False,
+) -> None:
+    """Draw a figure, and include it in the page's export. Screen readers get `description`.
+
+    A chart keeps its place in time for as long as its `name` stays.
+    """
+    shown = SHOWN.get().figures
+    key = f"chart {name or description} {len(shown)}"
+    shown.append(figure)
+
+    def heard() -> None:
+        gesture = Gesture.on(figure, st.session_state[key].get("gesture"))
+        if gesture and on_gesture:
+            on_gesture(gesture)
+
+    options = {"description": description, "autoplay": autoplay, "listens": bool(on_gesture)}
+    mount(_for_screen(figure), key, key, options, heard)
 
 
-def chart(figure: Figure, description: str, **options: Any) -> None:
-    """Draw a figure, and include it in the page's export. Screen readers get `description`."""
-    SHOWN.get().figures.append(figure)
-    draw(figure, description, **options)
+def draw(figure: Figure, description: str) -> None:
+    """Draw a figure that is replaced several times in one run."""
+    mount(_for_screen(figure), description, f"live {next(_updates)}", {"description": description})
+
+
+def _for_screen(figure: Figure) -> Figure:
+    return for_projector(figure) if view("projector") else figure
 
 
 def literal(text: object) -> str:

@@ -14,6 +14,7 @@ from diffusion_core.progress import shown
 from diffusion_core.result import Evaluation, Result
 from diffusion_ui.figures import checks, views
 from diffusion_ui.figures.config import PLOT_CONFIG
+from diffusion_ui.figures.motion import still
 from diffusion_ui.figures.rows import metric_over_rows
 from diffusion_ui.figures.style import Figure
 from diffusion_ui.figures.tuning import causes_alone
@@ -40,7 +41,7 @@ class LocalFigure(go.Figure):  # type: ignore[misc]
 
 def _configured(options: dict[str, Any]) -> dict[str, Any]:
     config = PLOT_CONFIG | (options.get("config") or {})
-    return {"auto_play": False} | options | {"config": config}
+    return options | {"config": config}
 
 
 @shown()
@@ -55,7 +56,7 @@ def plot(subject: object, metric: str | None = None, *, x: str | None = None) ->
         raise TypeError("metric and x apply to the rows of a sweep only")
     else:
         figure = _figure_of(subject)
-    return LocalFigure(_unpacked(figure)).update_layout(template="plotly_white")
+    return LocalFigure(_unpacked(still(figure))).update_layout(template="plotly_white")
 
 
 def _figure_of(subject: Any) -> Figure:

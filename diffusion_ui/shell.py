@@ -72,13 +72,7 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
 
 
 def _mount_script() -> None:
-    """shell.js serves the keyboard and the Back button, and reports a narrow window."""
-
-    def changed() -> None:
-        visitor().narrow = bool(st.session_state["width"].get("narrow"))
-
-    watcher = st.components.v2.component("width", js=_SCRIPT)
-    watcher(key="width", data=visitor().narrow, on_narrow_change=changed)
+    st.components.v2.component("shell", js=_SCRIPT)(key="shell")
 
 
 def _data_choice() -> None:

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 from streamlit.testing.v1 import AppTest
 
+from diffusion_ui.figures.motion import still
+
 ROOT = Path(__file__).parents[1]
 TABS = {
     "ddpm": [None],
@@ -43,7 +45,9 @@ def metrics(at):
 
 
 def figures(at):
-    return [json.loads(chart.proto.spec) for chart in at.get("plotly_chart")]
+    mounted = [element.proto for element in at.get("bidi_component")]
+    sent = [json.loads(own.bytes)["figure"] for own in mounted if own.component_name == "chart"]
+    return [figure for figure in sent if figure]
 
 
 def values(packed):
@@ -59,7 +63,7 @@ def assert_sound(at):
     assert not {"nan", "inf", "-inf"} & set(
         shown.replace("|", " ").replace("{", " ").replace("}", " ").split()
     ), shown
-    for figure in figures(at):
+    for figure in map(still, figures(at)):
         drawn = len(figure["layout"]["images"])
         for trace in figure["data"]:
             x, y = values(trace["x"]), values(trace["y"])

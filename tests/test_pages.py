@@ -6,6 +6,7 @@ import pytest
 from app_helpers import TABS, assert_sound, click, figures, go, metrics, open_page, text
 
 from diffusion_core import BOOK_SETTINGS, Experiment, clear_caches, run
+from diffusion_ui.figures.motion import still
 
 QUICK_NETWORK = {"diffusion.model.kind": "network", "diffusion.model.iterations": "50"}
 
@@ -38,9 +39,7 @@ def test_every_tab_draws_valid_figures(page, data):
         assert figures(at) or page == "data"
         for figure in figures(at):
             assert len(json.dumps(figure)) < 900_000
-            go_objects.Figure(
-                figure | {"frames": figure.get("frames", [])[:1]}
-            )  # Plotly's own checks
+            go_objects.Figure(still(figure))  # Plotly's own checks
 
 
 def test_the_books_button_gives_the_books_numbers():

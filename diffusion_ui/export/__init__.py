@@ -8,14 +8,11 @@ import pprint
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import plotly.io
-from plotly.offline import get_plotlyjs
-
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.result import Result
-from diffusion_ui.figures.config import PLOT_CONFIG
+from diffusion_ui import player
 from diffusion_ui.figures.style import Figure
 
 MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
@@ -97,11 +94,7 @@ def script(e: Experiment) -> str:
 
 def html_page(figures: Sequence[Figure], result: Result | None = None) -> str:
     """A page that works offline. With a result, it is a report with metrics and settings."""
-    options = {"include_plotlyjs": False, "full_html": False, "validate": False, "auto_play": False}
-    parts = [
-        plotly.io.to_html(figure, config=PLOT_CONFIG, default_height="auto", **options)
-        for figure in figures
-    ]
+    parts = [player.embed(figure, "A figure") for figure in figures]
     if result:
         rows = "".join(
             f"<tr><td>{html.escape(METRICS[name].label)}<td>{_figure(value)}<td>{_figure(floor)}"
@@ -122,7 +115,7 @@ def html_page(figures: Sequence[Figure], result: Result | None = None) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Denoise Lab</title>'
         "<style>body{font-family:sans-serif;max-width:70em;margin:2em auto}"
         "td,th{padding:.3em 1em;text-align:left}</style>"
-        f"<script>{get_plotlyjs()}</script><h1>Denoise Lab</h1>{''.join(parts)}</html>"
+        f"<script>{player.script()}</script><h1>Denoise Lab</h1>{''.join(parts)}</html>"
     )
 
 

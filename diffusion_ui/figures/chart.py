@@ -1,11 +1,12 @@
-"""Lays out panels and animates them. It writes plain dicts, far quicker than graph objects."""
+"""Lays out panels. It writes plain dicts, far quicker than graph objects."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from diffusion_ui.figures import player
+from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import Figure, Trace
 
@@ -15,10 +16,9 @@ _MARGIN = {"l": 56, "r": 12, "t": 52, "b": 44}
 class Chart:
     """Panels on a grid. `rows` holds each row's share of the height."""
 
-    def __init__(self, height: int, rows: Sequence[float] = (1,), animated: bool = False) -> None:
+    def __init__(self, height: int, rows: Sequence[float] = (1,)) -> None:
         self.traces: list[Trace] = []
-        self.frames: list[dict[str, Any]] = []
-        margin = _MARGIN | {"b": _MARGIN["b"] + animated * player.HEIGHT, "autoexpand": False}
+        margin = _MARGIN | {"autoexpand": False}
         gap = 76 / (height - margin["t"] - margin["b"])
         heights = np.array(rows) / sum(rows) * (1 - gap * (len(rows) - 1))
         tops = 1 - np.append(0, np.cumsum(heights + gap)[:-1])
@@ -66,23 +66,41 @@ class Chart:
         self.panels.append(Panel(self.traces, self.layout["images"], suffix, x, y))
         return self.panels[-1]
 
-    def frame(self, label: str, updates: dict[int, Trace], image: str | None = None) -> None:
-        """`updates` gives new data for traces, by their numbers, and `image` the first heatmap."""
-        frame = {"name": label, "traces": list(updates), "data": list(updates.values())}
-        self.frames.append(frame | ({"layout": {"images": [{"source": image}]}} if image else {}))
+    def figure(self, labels: Sequence[str] = (), shown: int = -1) -> Figure:
+        """With a label for each frame, it moves, and opens on the frame `shown`."""
+        figure: Figure = {"data": self.traces, "layout": self.layout}
+        if labels:
+            marks = [mark for panel in self.panels for mark in panel.marks]
+            figure["motion"] = {
+                "labels": list(labels),
+                "shown": shown % len(labels),
+                "marks": marks,
+            }
+        if listening := [panel for panel in self.panels if panel.gesture]:
+            figure["gestures"] = {panel.suffix: panel.gesture for panel in listening}
+            figure["units"] = {
+                panel.suffix: [(axis.shift, axis.scale, axis.log) for axis in (panel.x, panel.y)]
+                for panel in listening
+            }
+        return figure
 
-    def figure(self, shown_frame: int = -1) -> Figure:
-        if not self.frames:
-            return {"data": self.traces, "layout": self.layout}
-        for frame in self.frames:
-            frame["traces"] += [panel.anchor for panel in self.panels]
-            frame["data"] += [{}] * len(self.panels)
-        shown = self.frames[shown_frame]
-        for number, update in zip(shown["traces"], shown["data"], strict=True):
-            self.traces[number] |= update
-        if new_image := "layout" in shown:
-            self.layout["images"][0] |= shown["layout"]["images"][0]
-        names = [frame["name"] for frame in self.frames]
-        controls = player.player(names, shown_frame % len(names), redraw=new_image)
-        layout = player.placed(self.layout | controls)
-        return {"data": self.traces, "layout": layout, "frames": self.frames}
+
+@dataclass(frozen=True, eq=False)
+class Gesture:
+    panel: int  # counted from 0
+    points: Array  # (k, 2), in working units: a click, a line's two ends, or a stroke
+    frame: int
+
+    @classmethod
+    def on(cls, figure: Figure, reported: Any) -> "Gesture | None":
+        """What the browser reported, if it makes sense."""
+        try:
+            shift, scale, log = np.array(figure["units"][reported["panel"]], float).T
+            points = np.array(reported["points"][:1000], float).reshape(-1, 2)
+            frame = int(reported["frame"])
+        except (KeyError, TypeError, ValueError, OverflowError):
+            return None
+        points = (np.where(log, 10 ** points.clip(-99, 99), points) - shift) / scale
+        frames = len(figure["motion"]["labels"]) if "motion" in figure else 1
+        sound = len(points) and np.isfinite(points).all() and 0 <= frame < frames
+        return cls(int(reported["panel"] or 1) - 1, points, frame) if sound else None

@@ -2,11 +2,10 @@
 
 import base64
 import html
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from contourpy import contour_generator
@@ -15,6 +14,8 @@ from PIL import Image
 
 from diffusion_core.data.units import LogScale
 from diffusion_core.numerics.arrays import Array
+from diffusion_ui.figures import motion
+from diffusion_ui.figures.motion import joined, png_address
 from diffusion_ui.figures.style import GUIDE, Trace, fade
 from diffusion_ui.figures.ticks import log_ticks
 
@@ -26,17 +27,7 @@ def heatmap_image(values: Array, peak: float, colour: str, top: float) -> str:
     """
     image = Image.fromarray((255 * np.sqrt((values.T[::-1] / peak).clip(0, 1))).astype(np.uint8))
     image.putpalette(bytes.fromhex(colour[1:]) * 256)
-    file = io.BytesIO()
-    opacities = (top * np.arange(256)).astype(np.uint8).tobytes()
-    image.save(file, "PNG", transparency=opacities, compress_level=1)
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-
-
-def joined(x: Array, y: Array) -> tuple[Array, Array]:
-    """Columns end to end with gaps between, as one trace draws far quicker than many."""
-    gap = np.full((1, np.broadcast(x, y).shape[1]), np.nan)
-    x, y = (np.vstack([values, gap]).T.ravel() for values in np.broadcast_arrays(x, y))
-    return x, y
+    return png_address(image, transparency=(top * np.arange(256)).astype(np.uint8).tobytes())
 
 
 @dataclass(frozen=True)
@@ -60,6 +51,12 @@ class Axis:
         dtype = "f4" if compact else "f8"
         content = self.shown(values).astype(f"<{dtype}").tobytes()
         return {"dtype": dtype, "bdata": base64.b64encode(content).decode()}
+
+    def pack_frames(self, values: ArrayLike) -> dict[str, Any]:
+        """(frames, n) or (n,), for the player. It takes a log axis's values as their logs."""
+        place = (lambda v: np.log10(self.shown(v))) if self.log else self.shown
+        span = None if self.span is None else place(self.span)
+        return motion.pack(np.atleast_2d(place(values)), span)
 
     def layout(self) -> dict[str, Any]:
         layout: dict[str, Any] = {
@@ -86,14 +83,15 @@ class Axis:
 
 
 class Panel:
-    """One pair of axes. A method that adds a trace returns its number, for animation."""
+    """One pair of axes. A method that adds a trace returns its number."""
 
     def __init__(
         self, traces: list[Trace], images: list[Trace], suffix: str, x: Axis, y: Axis
     ) -> None:
         self.traces, self.images, self.suffix, self.x, self.y = traces, images, suffix, x, y
-        # Plotly leaves out a panel with no trace, and while it animates, one with no moving trace.
-        self.anchor = self.add({"x": [None], "y": [None]})
+        self.marks: list[Trace] = []  # that move; their values have a first axis of frames
+        self.gesture: str | None = None
+        self.add({"x": [None], "y": [None]})  # Plotly leaves out a panel with no trace
 
     def xy(self, x: ArrayLike, y: ArrayLike) -> Trace:
         return {"x": self.x.pack(x), "y": self.y.pack(y)}
@@ -155,10 +153,7 @@ class Panel:
     def shade(
         self, x: Array, y: Array, values: Array, peak: float, colour: str, top: float = 0.9
     ) -> None:
-        """An image with a pixel at each of the even x and y, with x running left to right.
-
-        It goes into the layout, since Plotly erases heatmap traces while it animates.
-        """
+        """An image with a pixel at each of the even x and y, with x running left to right."""
         across, up = self.x.shown(x), self.y.shown(y)
         half_x, half_y = (
             (v[-1] - v[0]) / (2 * len(v) - 2) if len(v) > 1 else 0.5 for v in (across, up)
@@ -189,3 +184,42 @@ class Panel:
         measure = ["relative"] * (len(values) - 1) + ["total"]
         shape = {"type": "waterfall", "x": names, "y": values, "measure": measure}
         return self.add(shape | bars | text | {"connector": {"line": {"color": GUIDE, "width": 1}}})
+
+    def listen(self, gesture: Literal["click", "line", "brush"]) -> None:
+        self.gesture = gesture
+
+    def moving_dots(self, points: Array, colour: str, name: str = "", size: float = 3) -> None:
+        self._move("dots", points[..., 0], points[..., 1], name, colour=colour, size=size)
+
+    def moving_trails(
+        self,
+        paths: Array,
+        colour: str,
+        name: str = "",
+        width: float = 1.2,
+        length: int | None = None,
+    ) -> None:
+        """Each path up to the present, from its start or over the last `length` frames."""
+        x, y = paths[..., 0], paths[..., 1]
+        self._move("trails", x, y, name, colour=colour, width=width, length=length)
+
+    def moving_line(
+        self, x: Array, y: Array, colour: str, name: str = "", width: float = 2, **look: bool
+    ) -> None:
+        """Either of x and y may hold still. It may have a `fill`, be `stepped` or have a `dash`."""
+        self._move("line", x, y, name, colour=colour, width=width, **look)
+
+    def cursor(self, x: Array) -> None:
+        ends = np.asarray(self.y.span)
+        self.moving_line(np.column_stack([x, x]), ends, GUIDE, width=1.3, dash=True)
+
+    def moving_shade(self, box: Array, values: Array, colour: str, top: float = 0.6) -> None:
+        """(frames, nx, ny) values from 0 to 1, sent as one tall image."""
+        sheet = heatmap_image(np.concatenate(values[::-1], axis=1), 1, colour, top)
+        self._move("shade", box[:, 0], box[:, 1], sheet=sheet, frames=len(values), smooth=True)
+
+    def _move(self, kind: str, x: Array, y: Array, name: str = "", **look: Any) -> None:
+        mark = {"kind": kind, "panel": self.suffix, "name": name, **look}
+        if kind != "shade":  # an empty trace stands for it in the legend
+            mark["trace"] = self.add({"x": [None], "y": [None], **motion.style(mark)}, name)
+        self.marks.append(mark | {"x": self.x.pack_frames(x), "y": self.y.pack_frames(y)})

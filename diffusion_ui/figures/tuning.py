@@ -9,6 +9,7 @@ import numpy as np
 from diffusion_core.analysis.budget import Cause, error_budget
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
+from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.figures import views
@@ -42,14 +43,13 @@ def _waterfall(causes: Sequence[Cause], label: str, columns: int) -> Chart:
 def sweep_result(
     grid: Mapping[str, Sequence[float]], rows: list[dict[str, Any]], metric: str
 ) -> Figure:
-    """A curve or a heatmap. Each marker carries its row's number, for clicks."""
+    """A curve or a heatmap."""
     keys = list(grid)
-    axes = [Axis(spec_of(key).label, log=spec_of(key).log and min(grid[key]) > 0) for key in keys]
+    axes = [Axis(spec_of(key).label, log=_in_ratios(key, grid[key])) for key in keys]
     values = np.array([np.nan if row[metric] is None else row[metric] for row in rows])
     done, label = np.isfinite(values), METRICS[metric].label
     x = np.array([row[keys[0]] for row in rows], float)
     chart = Chart(390)
-    chart.layout |= {"hovermode": "closest", "hoverdistance": -1}  # a click takes the nearest
     if len(keys) == 1:
         panel = chart.panel(label, axes[0], Axis(label))
         y = np.where(done, values, values[done].max(initial=0))
@@ -62,6 +62,7 @@ def sweep_result(
         image = {"type": "heatmap", "z": cells.reshape(len(grid[keys[0]]), -1).T.tolist()}
         panel.add(panel.xy(grid[keys[0]], grid[keys[1]]) | image | HEAT | {"hoverinfo": "skip"})
         chart.layout["margin"]["r"] = 70
+    panel.listen("click")
     if not rows:
         x, y = np.meshgrid(grid[keys[0]], grid[keys[1]] if len(keys) == 2 else [0])
         panel.dots(x.ravel(), y.ravel(), GUIDE, "Not run yet", 6, symbol="circle-open")
@@ -76,7 +77,19 @@ def sweep_result(
             trace = chart.traces[
                 panel.dots(x[chosen], y[chosen], colour, name, size, symbol=symbol)
             ]
-            trace["customdata"] = np.flatnonzero(chosen).tolist()
             trace["text"] = [f"{v:.4g}" if np.isfinite(v) else "failed" for v in values[chosen]]
             trace["hoverinfo"] = "x+y+text"
     return chart.figure()
+
+
+def nearest_point(grid: Mapping[str, Sequence[float]], clicked: Array) -> int:
+    """The number of the sweep's row whose cell holds this point of `sweep_result`."""
+    number = 0
+    for (key, values), value in zip(grid.items(), clicked, strict=False):
+        place = np.log if _in_ratios(key, values) else np.asarray
+        number = number * len(values) + int(np.abs(place(values) - place(value)).argmin())
+    return number
+
+
+def _in_ratios(key: str, values: Sequence[float]) -> bool:
+    return spec_of(key).log and min(values) > 0

@@ -27,7 +27,6 @@ class Visitor:
     steps: list[tuple[str, State, State]] = field(default_factory=list)  # name, before, after
     train: set[str] = field(default_factory=set)  # scopes whose network should train now
     told: dict[str, dict[str, object]] = field(default_factory=dict)  # see `news`
-    narrow: bool = False  # the window is as narrow as a phone
     destination: str | None = None  # a page to switch to
 
     @property

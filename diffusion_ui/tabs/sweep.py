@@ -1,7 +1,6 @@
 """Sweep one or two settings, and apply a point."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import streamlit as st
@@ -17,13 +16,12 @@ from diffusion_core.settings.catalog import SECTIONS, spec_of
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, draw, literal
 from diffusion_ui.export import table_csv
-from diffusion_ui.figures.tuning import sweep_result
+from diffusion_ui.figures.chart import Gesture
+from diffusion_ui.figures.tuning import nearest_point, sweep_result
 from diffusion_ui.serving.limits import check_study, check_sweep_size
 from diffusion_ui.serving.progress_bar import every, stoppable
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import visitor
-
-_TOUCH = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -164,17 +162,13 @@ def _results(sweep: _Sweep, e: Experiment, buttons: DeltaGenerator) -> None:
             values = (f"{spec_of(key).label} = {value:g}" for key, value in applied.items())
             st.markdown(f"Applied **{', '.join(values)}**.", width="content")
 
-    # A chart keeps its selection, and a click on that clears it. New settings get a new chart.
-    key = f"sweep chart {[now.get(key) for key in sweep.grid]}"
-
-    def clicked() -> None:
-        for point in st.session_state[key].selection.points[:1]:
-            if isinstance(number := point.get("customdata"), int):
-                sweep.apply(number, e)
-
     figure = sweep_result(sweep.grid, rows, metric)
-    chart(figure, "The sweep's results", key=key, on_select=clicked, selection_mode="points")
-    st.components.v2.component("touch", js=_TOUCH)()
+
+    def clicked(gesture: Gesture) -> None:
+        if (number := nearest_point(sweep.grid, gesture.points[0])) < len(rows):
+            sweep.apply(number, e)
+
+    chart(figure, "The sweep's results", on_gesture=clicked)
     if failures := [row["error"] for row in rows if row["error"]]:
         first = links.explain(SettingError(*failures[0].split(" ", 1)))
         st.caption(literal(f"{len(failures)} of the points failed. The first: {first}"))

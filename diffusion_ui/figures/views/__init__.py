@@ -71,12 +71,11 @@ def given_samples(e: Experiment, samples: Array) -> Figure:
 @cached
 def side_by_side(*runs: Experiment) -> Figure:
     """Several runs, playing in step through the first one's levels."""
-    chart = Chart(*view_of(runs[0]).race_size, animated=True)
+    chart = Chart(*view_of(runs[0]).race_size)
     steps = {number: runs[0].levels[number] for number in thin(len(runs[0].levels), 26)}
-    lanes = [view_of(e).lane(chart, (column, len(runs)), steps) for column, e in enumerate(runs)]
-    for step, *updates in zip(steps.items(), *lanes, strict=True):
-        chart.frame(step_label(*step), {n: trace for lane in updates for n, trace in lane.items()})
-    return chart.figure()
+    for column, e in enumerate(runs):
+        view_of(e).lane(chart, (column, len(runs)), steps)
+    return chart.figure([step_label(*step) for step in steps.items()])
 
 
 @cached

@@ -1,6 +1,6 @@
 """What every view shares, and the figures that it may draw."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,10 +12,9 @@ from diffusion_core.sampling.runs import frame_levels, model_calls
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import view_box
 from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import GUIDE, Figure, Trace
+from diffusion_ui.figures.style import GUIDE, Figure
 
 Cell = tuple[int, int]  # (column, columns)
-Lane = Iterator[dict[int, Trace]]  # for each frame, the new data of one run's traces
 PATHS = 7
 
 
@@ -41,7 +40,7 @@ class View:
     sampling: Callable[..., Figure] = _left_out
     output: Callable[..., object] = _left_out  # the samples over the truth, in a cell of a chart
     given: Callable[..., object] = _left_out  # the same, for samples from anywhere
-    lane: Callable[..., Lane] = _left_out  # one run's column in a race
+    lane: Callable[..., None] = _left_out  # one run's column in a race
     thumbnail: Callable[..., Array] = _left_out  # (160, 240) opacities
 
     def __init__(self, e: Experiment) -> None:

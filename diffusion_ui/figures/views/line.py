@@ -16,11 +16,11 @@ from diffusion_ui.figures.axes import data_axis, on_scale
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
-from diffusion_ui.figures.views.base import PATHS, Cell, Lane, View
+from diffusion_ui.figures.views.base import PATHS, Cell, View
 
 
 class Line(View):
-    output_height, race_size = 320, (500, (1, 1))
+    output_height, race_size = 320, (460, (1, 1))
 
     def thumbnail(self) -> Array:
         density = curve(self.truth, grid(self.truth.box(3.5), 240)[0])
@@ -107,7 +107,7 @@ class Line(View):
         return chart.figure()
 
     def sampling(self) -> Figure:
-        e, run, chart = self.e, particles(self.e), Chart(520, rows=(1, 1), animated=True)
+        e, run, chart = self.e, particles(self.e), Chart(440, rows=(1, 1))
         time, times, levels, labels = self.timeline()
         model = chart.panel("Model's marginals", time, self._latent_axis(), (0, 2))
         edges = grid(self.box, 150)[0]
@@ -119,16 +119,27 @@ class Line(View):
         model.lines(times[:, None], run.paths[:, :PATHS, 0], SAMPLES, "Samples")
         title = "Estimated marginals" if self.estimated else "True marginals"
         self._shade_marginals(chart.panel(title, time, model.y, (1, 2)), times, levels)
-        cursors = [panel.rule(times[-1]) for panel in chart.panels]
-        traces = self.output(chart, self.output_title, row=1, box=self.box)
-        up, (bins, fine, rough) = chart.panels[-1].y, self._edges(self.box)
         shown, clouds = thin(len(levels), 51), [*run.paths[:-1], run.final]
-        for index, learned in zip(shown, diagnostics.model_marginals(e, shown, rough), strict=True):
-            heights = curve(clouds[index], bins), self._marginal(levels[index], fine), learned
-            updates = {n: {"y": up.pack(y)} for n, y in zip(traces, heights, strict=False)}
-            updates |= {n: {"x": time.pack([times[index]] * 2)} for n in cursors}
-            chart.frame(labels[index], updates)
-        return chart.figure()
+        for panel in chart.panels:
+            panel.cursor(times[shown])
+        bins, fine, rough = self._edges(self.box)
+        up = self._density_axis(curve(self.truth, fine).max())
+        panel = chart.panel(self.output_title, data_axis(e, self.box), up, row=1)
+        self._play(panel, [clouds[n] for n in shown], [levels[n] for n in shown], bins, fine)
+        if not why_no_density(e):
+            learned = diagnostics.model_marginals(e, shown, rough)
+            panel.moving_line(centres(rough), learned, MODEL, "Model, noise-free", 1.6)
+        self.mark_training_points(panel, "line-ns")
+        return chart.figure([labels[n] for n in shown])
+
+    def _play(
+        self, panel: Panel, clouds: list[Array], levels: list[Level], bins: Array, fine: Array
+    ) -> None:
+        """Each cloud's histogram over the true marginal at its level."""
+        bars = np.array([curve(cloud, bins) for cloud in clouds])
+        panel.moving_line(centres(bins), bars, SAMPLES, "Samples", 0.8, fill=True, stepped=True)
+        exact = np.array([self._marginal(level, fine) for level in levels])
+        panel.moving_line(centres(fine), exact, TRUTH, self.truth_name)
 
     def output(
         self, chart: Chart, title: str, cell: Cell = (0, 1), row: int = 0, box: Array | None = None
@@ -160,26 +171,20 @@ class Line(View):
         bars = panel.area(centres(bins), curve(samples, bins), SAMPLES, "Samples", True)
         return [bars, panel.line(centres(fine), truth, TRUTH, self.truth_name)]
 
-    def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> Lane:
+    def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> None:
         e, edges, across = self.e, grid(self.box, 100)[0], data_axis(self.e, self.box)
         clouds = diagnostics.clouds_at(e, list(steps.values()))
         down = Axis("" if cell[0] else "step", (max(steps), 0), ticks=not cell[0])
         above = chart.panel(self.lane_title(), replace(across, title=""), down, cell)
         tracks = clouds[:, :14, 0]
         above.lines(tracks, np.array(list(steps))[:, None], fade(SAMPLES, 0.8), "Samples")
-        dots = above.dots([], [], SAMPLES, size=6)
+        heights = np.broadcast_to(np.array(list(steps))[:, None], tracks.shape)
+        above.moving_dots(np.stack([tracks, heights], -1), SAMPLES, size=6)
         name = leading_distance(e.dataset)
         error = f"{'TV' if name == 'tv' else name.capitalize()} {Metrics(e)[name]:.3f}"
         up = self._density_axis(curve(self.truth, edges).max(), cell)
         below = chart.panel(error, across, up, cell, row=1)
-        bars = below.area(centres(edges), centres(edges), SAMPLES, "Samples", stepped=True)
-        exact = below.line(centres(edges), centres(edges), TRUTH, self.truth_name, 1.6)
-        for n, x, cloud in zip(steps, tracks, [*clouds[:-1], particles(e).final], strict=True):
-            yield {
-                dots: above.xy(x, np.full(len(x), n)),
-                bars: {"y": up.pack(curve(cloud, edges))},
-                exact: {"y": up.pack(self._marginal(steps[n], edges))},
-            }
+        self._play(below, [*clouds[:-1], particles(e).final], list(steps.values()), edges, edges)
 
     def _marginal(self, level: Level, edges: Array) -> Array:
         return curve(marginal(self.truth, level), edges)

@@ -14,12 +14,12 @@ from diffusion_core.sampling.runs import particles
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import data_axis
 from diffusion_ui.figures.chart import Chart
-from diffusion_ui.figures.panel import Axis, Panel, heatmap_image, joined
+from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
-from diffusion_ui.figures.views.base import PATHS, Cell, Lane, View
+from diffusion_ui.figures.views.base import PATHS, Cell, View
 
 _MAX_DOTS = 1500
-_TRAIL = 40  # frames of a path that stay in view
+_TRAIL = 14  # frames of a path that stay in view
 _ARROWS = 17  # along each axis
 
 
@@ -44,17 +44,17 @@ class Plane(View):
         return chart.figure()
 
     def forward_process(self, t: int, x: diagnostics.Point) -> Figure:
-        chart = Chart(520, animated=True)
+        chart = Chart(440)
         levels, from_x, paths = diagnostics.forward_walks(self.e, x)
         labels = [f"t = {level.t:.0f}" for level in levels]
-        self._animate(chart, "Data turning into noise", paths, levels, labels)
+        labels = self._animate(chart, "Data turning into noise", paths, levels, labels)
         panel = self._panel(chart, f"Kernel and marginal at t = {t}", (1, 2))
         _shade(panel, marginal(self.truth, self.e.noise_schedule.levels[t]))
         walked = from_x[[level.t <= t for level in levels]]
         panel.lines(walked[..., 0], walked[..., 1], fade(SERIES[0], 0.7), "Paths from x", 1)
         _outline(panel, diagnostics.kernel(self.e, t, x), SERIES[0], "Kernel q(zₜ | x)")
         panel.cloud([x], SERIES[0], "x", 11, symbol="x")
-        return chart.figure(shown_frame=0)
+        return chart.figure(labels, shown=0)
 
     def step_back(self, t: int, z: diagnostics.Point) -> Figure:
         chart, (true, model, near) = Chart(440), diagnostics.steps_back(self.e, t, z)
@@ -100,10 +100,12 @@ class Plane(View):
         return chart.figure()
 
     def sampling(self) -> Figure:
-        chart, (_, _, levels, labels) = Chart(520, animated=True), self.timeline()
-        self._animate(chart, "Particles and paths", particles(self.e).paths, levels, labels)
+        chart, (_, _, levels, labels) = Chart(440), self.timeline()
+        labels = self._animate(
+            chart, "Particles and paths", particles(self.e).paths, levels, labels
+        )
         self.output(chart, self.output_title, (1, 2))
-        return chart.figure()
+        return chart.figure(labels)
 
     def output(self, chart: Chart, title: str, cell: Cell) -> None:
         self.given(chart, particles(self.e).final, title, cell)
@@ -115,13 +117,12 @@ class Plane(View):
         panel.cloud(shown, fade(SAMPLES, 0.75), "Samples")
         _outline(panel, self.truth, TRUTH, self.truth_name)
 
-    def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> Lane:
+    def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> None:
         panel, paths = self._panel(chart, self.lane_title(), cell), particles(self.e).paths
         _shade(panel, self.truth)
         panel.lines(paths[:, :5, 0], paths[:, :5, 1], fade(GUIDE, 0.8), "Paths", 1)
-        dots = panel.dots([], [], SAMPLES, "Samples")
-        for cloud in diagnostics.clouds_at(self.e, list(steps.values())):
-            yield {dots: panel.xy(*cloud[: 1600 // cell[1]].T)}
+        clouds = diagnostics.clouds_at(self.e, list(steps.values()))
+        panel.moving_dots(clouds[:, : 1600 // cell[1]], SAMPLES, "Samples")
 
     def _panel(self, chart: Chart, title: str, cell: Cell, box: Array | None = None) -> Panel:
         """Among four or more, only the first labels its vertical axis."""
@@ -135,17 +136,15 @@ class Plane(View):
 
     def _animate(
         self, chart: Chart, title: str, paths: Array, levels: list[Level], labels: list[str]
-    ) -> None:
+    ) -> list[str]:
         """Particles and a few trails over the moving true density."""
         panel = self._panel(chart, title, (0, 2))
-        _shade(panel, self.truth, cells=96)
-        trails = panel.line([], [], GUIDE, "Recent paths", 1.2)
-        dots = panel.dots([], [], SAMPLES, "Samples", 4)
-        for index in thin(len(levels), 34):
-            recent = paths[max(0, index - _TRAIL) : index + 1, :PATHS].transpose(2, 0, 1)
-            moved = {trails: panel.xy(*joined(*recent)), dots: panel.xy(*paths[index, :400].T)}
-            masses = marginal(self.truth, levels[index]).bin_masses(grid(self.box, 96))
-            chart.frame(labels[index], moved, heatmap_image(masses, masses.max() or 1, TRUTH, 0.6))
+        shown, edges = thin(len(levels), 34), grid(self.box, 96)
+        masses = np.array([marginal(self.truth, levels[n]).bin_masses(edges) for n in shown])
+        panel.moving_shade(self.box, masses / masses.max((1, 2), keepdims=True).clip(1e-30), TRUTH)
+        panel.moving_trails(paths[shown, :PATHS], GUIDE, "Recent paths", length=_TRAIL)
+        panel.moving_dots(paths[shown, :1000], SAMPLES, "Samples")
+        return [labels[n] for n in shown]
 
     def _draw_as_given(self, chart: Chart) -> None:
         """Decorrelated points in their own two columns."""
