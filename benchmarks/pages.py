@@ -89,18 +89,25 @@ def slider_row(chrome, name, address, key):
 
 
 def play_row(chrome, name, address):
-    """Play, and time Plotly's frames against the pace that the figure asks for."""
+    """Play, and time the frames in which the picture moved."""
     tab, sizes = open_tab(chrome, address)
     sizes.clear()
-    plot = tab.locator(".js-plotly-plot").first
-    plot.evaluate(
-        "p => { p.times = []; p.on('plotly_animatingframe', () => p.times.push(Date.now())); }"
+    gaps = tab.locator(".lab-player").first.evaluate(
+        """({player}) => new Promise(resolve => {
+            const stamps = [];
+            let time;
+            const look = now => {
+                if (time !== player.time) stamps.push(now);
+                time = player.time;
+                if (player.playing) requestAnimationFrame(look);
+                else resolve(stamps.slice(1).map((stamp, n) => stamp - stamps[n]));
+            };
+            player.seek(0);
+            player.play(false);
+            requestAnimationFrame(look);
+        })"""
     )
-    tab.get_by_text("▶ Play").click(force=True)
-    tab.wait_for_timeout(3500)
-    gaps = np.diff(plot.evaluate("p => p.times"))
-    asked = plot.evaluate("p => p.layout.updatemenus[0].buttons[0].args[1].frame.duration")
-    row(name, round(asked), round(np.median(gaps)), gaps.max(), sum(sizes))
+    row(name, round(1000 / np.median(gaps)), round(max(gaps)), sum(sizes))
     tab.context.close()
 
 
@@ -136,7 +143,7 @@ def main():
         tab, start = new_tab(chrome), time.perf_counter()
         with server() as (url, _):
             tab.goto(url)
-            tab.wait_for_selector(".js-plotly-plot .scatterlayer .js-line", state="attached")
+            tab.wait_for_selector(".lab-player[data-drawn]")
             print(f"From the command to the first chart: {time.perf_counter() - start:.2f} s\n")
             tab.context.close()
             header("slider", "new settings, s", "seen before, s", "most sent, kB")
@@ -149,11 +156,12 @@ def main():
                 row(name, click(tab, tab.get_by_role("button", name=label)))
                 tab.context.close()
             print()
-            header("play", "ms a frame, asked", "median", "longest", "bytes from the server")
+            header("play", "frames a second, median", "longest frame, ms", "bytes from the server")
             for name, address in (
                 ("1D", f"/?{LINE}"),
                 ("2D", f"/?{PLANE}"),
-                ("Samplers", "/samplers"),
+                ("Race, 1D", "/samplers"),
+                ("Race, 2D", f"/samplers?{PLANE}"),
             ):
                 play_row(chrome, name, url + address)
             print()

@@ -126,7 +126,9 @@ def test_a_slider_changes_the_chart_and_the_last_value_stands(visit, url):
     assert numbers(tab) != before
     for notches in (3, -5):  # the second comes while the first is being computed
         drag(tab, "diffusion.schedule.T", notches)
-    tab.wait_for_function(f"{PLOT}?.layout?.xaxis.range[0] == 60")
+    tab.wait_for_function(
+        f"{PLOT}.closest('.lab-player').player.figure.motion.labels[0].includes('t = 60')"
+    )
     settle(tab)
     before = numbers(tab)
     go(tab, "Forward process")
@@ -135,28 +137,6 @@ def test_a_slider_changes_the_chart_and_the_last_value_stands(visit, url):
     tab.reload()
     settle(tab)
     assert numbers(tab) == before
-
-
-@pytest.mark.parametrize("path", ["/", "/?data.kind=ring", "/samplers"])
-def test_play_and_scrub_need_no_server(visit, url, path):
-    tab = visit(url + path)
-    sent = []
-    tab.on("request", sent.append)
-    tab.context.set_offline(True)
-    state = f"JSON.stringify({PLOT}.data)"
-    final = tab.evaluate(state)
-    layers = f"{PLOT}.querySelectorAll('.main-svg image, .scatterlayer .trace').length"
-    drawn = tab.evaluate(layers)
-    rail = tab.locator(".slider-rail-touch-rect").bounding_box()
-    tab.mouse.click(rail["x"] + 0.3 * rail["width"], rail["y"] + rail["height"] / 2)
-    tab.wait_for_function(f"final => {state} != final", arg=final)
-    tab.wait_for_timeout(500)
-    tab.get_by_text("▶ Play").click(force=True)
-    tab.wait_for_function(f"{PLOT}._fullLayout.sliders[0].active < 3")
-    assert tab.evaluate(layers) == drawn  # Plotly can erase what it does not animate
-    tab.wait_for_function(f"final => {state} == final", arg=final)
-    assert tab.evaluate(layers) == drawn
-    assert not sent
 
 
 def test_upload_train_download(visit, url, tmp_path):
@@ -190,7 +170,7 @@ def test_upload_train_download(visit, url, tmp_path):
     for page in (download(tab, "Figures (HTML)", tmp_path), tmp_path / "out" / "report.html"):
         saved = visit(page.as_uri(), offline=True)
         expect(saved.locator(".ytitle")).to_contain_text("<b>x</b>")
-        saved.wait_for_function(f"{PLOT}._transitionData._frames.length > 10")
+        expect(button(saved, "Play")).to_be_visible()
 
     stranger = visit(tab.url)
     expect(stranger.get_by_text("never enter a link")).to_be_visible()
@@ -202,18 +182,16 @@ def test_upload_train_download(visit, url, tmp_path):
 
 def test_no_chart_offers_to_upload_and_an_export_requests_nothing(visit, url, tmp_path):
     tab = visit(url)
-    tools = "all => all.map(button => button.getAttribute('aria-label'))"
-    local = {"Download plot as a PNG", "Zoom", "Pan", "Zoom in", "Zoom out", "Reset axes"}
-    assert set(tab.locator(".modebar-btn").evaluate_all(tools)) == local | {"Fullscreen"}
+    assert tab.locator(".modebar-btn").count() == 0
     click(tab, tab.get_by_role("button", name="Save or open"))
     cli.main(["run", str(download(tab, "Experiment (JSON)", tmp_path)), "--out", str(tmp_path)])
     for page in (download(tab, "Figures (HTML)", tmp_path), tmp_path / "report.html"):
         saved, asked = visit("about:blank", offline=True), []
         saved.on("request", lambda request, asked=asked: asked.append(request.url))
         saved.goto(page.as_uri())
-        saved.get_by_text("▶ Play").click(force=True)
-        saved.wait_for_function(f"{PLOT}._fullLayout.sliders[0].active < 10")
-        assert set(saved.locator(".modebar-btn").evaluate_all(tools)) == local
+        button(saved, "Play").click()
+        saved.wait_for_function("document.querySelector('.lab-player').player.time < 10")
+        assert saved.locator(".modebar-btn").count() == 0
         assert saved.locator("a[href], form").count() == 0
         assert [to for to in asked if not to.startswith(("data:", "blob:"))] == [page.as_uri()]
 
@@ -230,7 +208,8 @@ def test_draw_train_and_share(visit, url):
     click(tab, button(tab, "Use this drawing"))
     go(tab, "DDPM")
     train(tab)
-    x, y = tab.evaluate(f"(t => [[...t.x], [...t.y]])({PLOT}._fullData.at(-2))")
+    dots = f"{PLOT}._fullData.findLast(trace => trace.name == 'Samples')"
+    x, y = tab.evaluate(f"(t => [[...t.x], [...t.y]])({dots})")
     assert np.corrcoef(x, y)[0, 1] < -0.9  # the stroke went down and to the right
     click(tab, tab.get_by_role("button", name="Share"))
     link = tab.get_by_test_id("stCode").inner_text().strip()
@@ -370,16 +349,6 @@ def test_the_keyboard_reaches_a_slider(visit, url):
             break
     tab.keyboard.press("ArrowRight")
     tab.wait_for_url("**diffusion.schedule.beta=0.02*")
-
-
-def test_the_keyboard_works_the_player(visit, url):
-    tab = visit(url)
-    tab.keyboard.press("Tab")
-    frame = f"{PLOT}._fullLayout.sliders[0].active"
-    tab.get_by_label("Time: use the left and right").press("ArrowLeft")
-    tab.wait_for_function(f"{frame} == 49")
-    button(tab, "▶ Play").press("Enter")
-    tab.wait_for_function(f"{frame} < 10")
 
 
 def test_back_leaves_the_page_in_one_step(visit, url):

@@ -38,10 +38,11 @@ def test_the_datas_figure_holds_its_density():
 
 
 @pytest.mark.parametrize("data", ["book", "moons"])
-def test_a_results_figure_plays_and_is_the_users_to_change(data):
+def test_a_results_figure_is_the_users_to_change(data):
     result = run(small(data))
     figure = plot(result)
-    assert isinstance(figure, go.Figure) and figure.frames and "Samples" in named(figure)
+    assert isinstance(figure, go.Figure) and "Samples" in named(figure)
+    assert np.isfinite(np.array(named(figure)["Samples"].y, float)).sum() > 50
     figure.update_traces(name="changed")
     assert "Samples" in named(plot(result))
 

@@ -152,7 +152,7 @@
     }
 
     #onKey(event) {
-      const change = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+      const change = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, Home: -Infinity, End: Infinity }[event.key];
       if (event.key === " ") this.button.click();
       else if (change) this.pause(), this.seek(Math.round(this.time) + change);
       else return;
