@@ -33,9 +33,11 @@ class SamplerSettings(Section):
         MIN_SIGMA, MAX_SIGMA, longest=MAX_LEVELS, may_end_in_zero=True,
         when=("placement", "list"), selects=("placement", "list"))
     sigma_rule: str = setting(
-        "beta", "σₜ rule", "How much noise each reverse step adds. Optimal is the true reverse "
-        "step's variance at each z, from the model's slope.",
-        choices={"beta": "√βₜ", "posterior": "√β̃ₜ", "fixed": "Fixed", "optimal": "Optimal"})
+        "beta", "σₜ rule", "How much noise each reverse step adds. √βₜ is as much as the "
+        "forward step added. Posterior is the smaller √β̃ₜ, which would be right if x were known. "
+        "Optimal is the true reverse step's variance at each z, from the model's slope.",
+        choices={"beta": "√βₜ", "posterior": "Posterior", "fixed": "Fixed",
+                 "optimal": "Optimal"})
     sigma_t: float = setting(
         0.12288, "σₜ", "One noise size for every reverse step. Setting it selects the rule Fixed.",
         0, 2, log=True, when=("sigma_rule", "fixed"), selects=("sigma_rule", "fixed"))
