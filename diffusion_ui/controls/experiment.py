@@ -24,6 +24,10 @@ from diffusion_ui.state.visitor import SHOWN, view, visitor
 
 _CHAIN_SAMPLES = (20_000, 5000)  # a chain takes ten times the steps of the other samplers
 _DATA_PAGE = ("data.kind", "data.weights", "data.means", "data.stds", *links.PRIVATE)
+_ON_A_LADDER: dict[str, dict[str, Any]] = {  # the score process has levels, and no time
+    "schedule.T": {"label": "Noise levels"},
+    "schedule.kind": {"label": "σ spacing", "help": "How the levels lie between σ max and σ min."},
+}
 
 
 class ExperimentControls:
@@ -71,8 +75,10 @@ class ExperimentControls:
 
     def book_button(self) -> None:
         book = Experiment.from_dict(BOOK_SETTINGS), "Book's settings"
-        about = "The exact settings of the book's notebook, with its data."
-        st.button(book[1], on_click=visitor().adopt, args=book, help=about, width="stretch")
+        about = "The exact settings of the notebook for the book's chapter 18, with its data."
+        with st.container(key="book"):
+            st.button(book[1], on_click=visitor().adopt, args=book, help=about, width="stretch")
+            st.caption("From Prince, *Understanding Deep Learning*", text_alignment="center")
 
     def changed(self, *keys: str) -> list[str]:
         """Those of `keys` that are in effect and not at their defaults. The control that moved
@@ -148,8 +154,8 @@ class ExperimentControls:
         e, spec = self.experiment, spec_of(key)
         section, _, name = key.partition(".")
         value, choices = _shown(e, key), SECTIONS[section][1] if name == "kind" else spec.choices
-        if key == "schedule.T" and e.process == "score":
-            spec = replace(spec, label="Noise levels")
+        if e.process == "score":
+            spec = replace(spec, **_ON_A_LADDER.get(key, {}))
         if choices:
             offered = {k: v for k, v in choices.items() if k == value or self._offers(key, k)}
             spec = replace(spec, choices=offered)
