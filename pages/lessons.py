@@ -34,8 +34,8 @@ if st.session_state.get("lesson") != name:
     st.session_state["lesson"] = name
 
 
-def choose() -> None:
-    visitor().set("view.lesson", st.session_state["lesson"])
+def choose(key: str | None = None) -> None:
+    visitor().set("view.lesson", key or st.session_state["lesson"])
     visitor().set("view.revealed", False)
 
 
@@ -61,8 +61,12 @@ if not view("revealed"):
     chart(lesson.opening_figure(), "The lesson's data")
 else:
     guess, answer = st.session_state.get(f"guess {name}"), lesson.choices[lesson.answer - 1]
-    verdict = "" if guess is None else "You predicted it. " if guess == answer else "Not quite. "
-    st.success(f"{verdict}The answer: {answer}")
+    if guess is None:
+        st.info(f"The answer: {answer}")
+    elif guess == answer:
+        st.success(f"You predicted it. The answer: {answer}", icon=":material/check_circle:")
+    else:
+        st.warning(f"Not quite. You chose “{guess}” The answer: {answer}", icon=":material/cancel:")
     for part in lesson.parts:
         if part.figure:
             chart(lesson.figure(part), f"The lesson's {part.figure} figure")
@@ -71,4 +75,7 @@ else:
         if not lesson.holds(claim):
             st.warning(literal(f"The result does not bear out this lesson's claim {claim}."))
     SHOWN.get().experiment = lesson.runs[lesson.link.run]
-    st.button("Open these settings in the full page", on_click=open_in_full, args=(lesson,))
+    with st.container(horizontal=True):
+        for key in list(lessons)[list(lessons).index(name) + 1 :][:1]:
+            st.button("Next lesson", type="primary", on_click=choose, args=(key,))
+        st.button("Open these settings in the full page", on_click=open_in_full, args=(lesson,))

@@ -24,6 +24,15 @@ def test_claims_hold(name):
     )
 
 
+def test_only_a_right_prediction_is_green_and_the_next_lesson_asks_again():
+    (name, lesson), (_, following) = list(LESSONS.items())[1:3]
+    at = open_page("lessons", {"view.lesson": name})
+    at.radio(f"guess {name}").set_value(lesson.choices[lesson.answer - 2]).run()
+    assert "Not quite" in click(at, "Reveal").warning[0].value and not at.success
+    assert click(at, "Next lesson").title[0].value == following.title
+    assert "The answer" not in text(at)
+
+
 @pytest.mark.parametrize("name", LESSONS)
 def test_predict_reveal_and_open(name):
     lesson, at = LESSONS[name], open_page("lessons", {"view.lesson": name})
