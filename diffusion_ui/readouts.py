@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from diffusion_core.analysis import diagnostics
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
@@ -13,6 +14,7 @@ from diffusion_core.metrics.distances import distances_in_order
 from diffusion_core.metrics.elbo import entropy
 from diffusion_core.result import run
 from diffusion_core.sampling.runs import particles
+from diffusion_core.score import stability_limit
 from diffusion_ui.display import literal, table
 from diffusion_ui.state import links
 
@@ -23,22 +25,25 @@ def digits(value: float, count: int) -> str:
     return f"{value:#.{count}g}".removesuffix(".")
 
 
-def metric(e: Experiment, name: str, beside: str | None = None) -> None:
-    metrics = Metrics(e)
-    _number(name, metrics[name], beside, metrics.why_unavailable(name))
+def _number(name: str, value: float | None, beside: str) -> None:
+    """A number that does not exist takes no room."""
+    if value is not None:
+        st.metric(
+            METRICS[name].label,
+            digits(value, 3),
+            beside,
+            delta_color="off",
+            delta_arrow="off",
+            help=METRICS[name].help,
+            width="content",
+        )
 
 
-def _number(name: str, value: float | None, beside: str | None, reason: str | None = None) -> None:
-    about = METRICS[name]
-    st.metric(
-        about.label,
-        "–" if value is None else digits(value, 3),
-        "unavailable" if value is None else beside,
-        delta_color="off",
-        delta_arrow="off",
-        help=f"{about.help} {reason or ''}",
-        width="content",
-    )
+def equations(*formulas: str) -> None:
+    """Side by side, or one below the other where the window is narrow."""
+    with st.container(key="equations", horizontal=True, horizontal_alignment="center"):
+        for formula in formulas:
+            st.latex(formula, width="content")
 
 
 def beside_floors(
@@ -53,12 +58,12 @@ def beside_floors(
 
 
 def scores(e: Experiment) -> None:
-    with beside_floors(e, Metrics(e), run(e).floors):
-        if Metrics(e).why_unavailable("kl") is None:
-            metric(e, "kl", "noise-free")
+    metrics = Metrics(e)
+    with beside_floors(e, metrics, run(e).floors):
+        _number("kl", metrics["kl"], "noise-free")
         if "sigma_rule" in e.sampler_kind.keys:
-            metric(e, "neg_elbo", f"entropy {digits(entropy(e.dataset), 3)}")
-            metric(e, "prior_kl", "0 at best")
+            _number("neg_elbo", metrics["neg_elbo"], f"entropy {digits(entropy(e.dataset), 3)}")
+            _number("prior_kl", metrics["prior_kl"], "0 at best")
     if e.dataset.estimated:
         memorisation(e)
 
@@ -76,15 +81,17 @@ def memorisation(e: Experiment) -> None:
 
 
 def mode_weights(runs: dict[str, Experiment]) -> None:
-    """Each mode's share in each run, beside the truth and the scatter of perfect samples."""
-    masses = {name: run(e).mode_masses for name, e in runs.items()}
+    """Each mode's share in each run, beside the truth and the scatter of perfect samples. The
+    modes are numbered as on the chart. A curve, or a set of points, has none to number."""
     first = next(iter(runs.values()))
-    truth, count = next(iter(masses.values()))[1], first.sampler.n_samples
-    rows = [[name, *(f"{share:.3f}" for share in found)] for name, (found, _) in masses.items()]
+    order = diagnostics.mode_order(first.dataset)
+    if order is None or len(order) < 2:
+        return
+    truth, count = run(first).mode_masses[1][order], first.sampler.n_samples
+    rows = [[name, *(f"{p:.3f}" for p in run(e).mode_masses[0][order])] for name, e in runs.items()]
     expected = [f"{p:.3f} ± {math.sqrt(max(p * (1 - p), 0) / count):.3f}" for p in truth]
-    rows.append(["Held out" if first.dataset.estimated else "Truth", *expected])
-    part = "Region" if first.dataset.estimated else "Mode"
-    header = ["Share", *(f"{part} {number + 1}" for number in range(len(truth)))]
+    rows.append(["Truth", *expected])
+    header = ["Share", *(f"Mode {number + 1}" for number in range(len(truth)))]
     if len(truth) > 8:
         header, *rows = map(list, zip(header, *rows, strict=True))
     table(header, rows)
@@ -128,6 +135,20 @@ def start_warning(e: Experiment) -> None:
         f"The start is not noise: at {where} still shows the data, but sampling starts from a "
         f"plain Gaussian. That costs {gap:.2g} nats (prior KL). {advice}."
     )
+
+
+def step_stability(e: Experiment) -> None:
+    """Whether Langevin's step is under its limit on the narrowest mode, in words."""
+    sigmas, steps = diagnostics.langevin_steps(e)
+    shares = steps / stability_limit(sigmas, e.dataset.finest)
+    if shares.max() < 1:
+        st.success(f"The step is stable: it reaches at most {shares.max():.1%} of its limit.")
+    else:
+        st.warning(
+            f"The step is unstable on {(shares >= 1).sum()} of {len(shares)} levels: there each "
+            "step overshoots the narrowest mode by more than it started from, so the chain swings "
+            f"ever wider. Keep the step size below {e.sampler.step / shares.max():.3g}."
+        )
 
 
 def exact_model_hint(e: Experiment) -> None:

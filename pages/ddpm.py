@@ -5,15 +5,30 @@ import streamlit as st
 from diffusion_core.ddpm import conditional_distribution
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
-from diffusion_ui.display import chart, heading
-from diffusion_ui.figures.views import sampling
+from diffusion_ui.controls.stage import sampling_stage
+from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.notation import tex
+from diffusion_ui.state import own_data
+from diffusion_ui.state.visitor import toolbar, visitor
 
-heading(
-    "DDPM",
-    "Noise becomes data in T small steps: change the schedule, T or σₜ, and see where the "
-    "samples leave the truth.",
-)
+
+def show_data(kind: str) -> None:
+    me = visitor()
+    me.change(own_data.chosen(me.state, kind), "the example")
+
+
+def start_lessons() -> None:
+    me = visitor()
+    me.change(me.state.forget("view.lesson", "view.revealed"))
+    me.destination = "lessons"
+
+
+with st.container(key="welcome", horizontal=True, vertical_alignment="center"):
+    with st.container():
+        st.title("From noise to data", anchor=False)
+        st.markdown("**Denoise Lab** runs a diffusion model beside the exact answer, step by step.")
+    ways_in = st.container(horizontal=True, width="content", gap="xsmall")
+toolbar()
 controls = ExperimentControls("diffusion", "ddpm")
 with st.sidebar:
     controls.schedule()
@@ -21,17 +36,26 @@ with st.sidebar:
     controls.control("model.kind")
     controls.book_button()
     controls.more()
+flat = controls.experiment.dataset.dim == 1
+ways_in.button("First lesson", icon=":material/school:", on_click=start_lessons)
+ways_in.button(
+    "2D example" if flat else "1D example",
+    icon=":material/scatter_plot:" if flat else ":material/show_chart:",
+    on_click=show_data,
+    args=("moons" if flat else "book",),
+)
 e = controls.ready()
 
-chart(sampling(e), "The model's marginals and paths, the true marginals, and the samples")
-readouts.scores(e)
-with st.container():
-    readouts.start_warning(e)
-level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
-law = conditional_distribution(level, to)
-st.latex(
-    rf"z_{{t-1}} = f_t[z_t] + \sigma_t\,\epsilon, \qquad f_{{{tex(level.t)}}}[z] = "
-    rf"{tex(law.from_z)}\,z + {tex(law.from_x)}\,\hat x(z), \qquad "
-    rf"\alpha_T = {tex(e.noise_schedule.levels[-1].signal ** 2)}"
-)
-readouts.mode_weights({"Samples": e})
+with verdict_above(e):
+    sampling_stage(e, autoplay=True)
+    readouts.scores(e)
+    with st.container():
+        readouts.start_warning(e)
+    level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
+    law = conditional_distribution(level, to)
+    readouts.equations(
+        r"z_{t-1} = f_t[z_t] + \sigma_t\,\epsilon",
+        rf"f_{{{tex(level.t)}}}[z] = {tex(law.from_z)}\,z + {tex(law.from_x)}\,\hat x(z)",
+        rf"\alpha_T = {tex(e.noise_schedule.levels[-1].signal ** 2)}",
+    )
+    readouts.mode_weights({"Samples": e})

@@ -62,17 +62,17 @@ if tab == "noise":
     )
 elif tab == "back":
     chart(views.step_back(e, t, point), "The true reverse step beside the model's Gaussian")
-    st.latex(
-        r"q(z_{t-1} \mid z_t) \propto q(z_t \mid z_{t-1})\,q(z_{t-1}) \quad \text{against} \quad "
-        rf"Pr(z_{{t-1}} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2), "
-        rf"\qquad \beta_{{{t}}} = {tex(beta)}"
+    readouts.equations(
+        r"q(z_{t-1} \mid z_t) \propto q(z_t \mid z_{t-1})\,q(z_{t-1})",
+        r"\text{against} \quad Pr(z_{t-1} \mid z_t) = \mathcal N(f_t[z_t],\ \sigma_t^2)",
+        rf"\beta_{{{t}}} = {tex(beta)}",
     )
     st.caption("With large steps, a small t and zₜ between two modes, the true step splits in two.")
 else:
     chart(curves.schedule_curves(e, t), "β, α and the log signal-to-noise ratio over time")
-    st.latex(
-        rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({tex(keep)}\,z_{{{t - 1}}},\ {tex(beta)}), "
-        rf"\qquad \alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) "
-        rf"= {tex(level.signal**2)}"
+    readouts.equations(
+        rf"q(z_{{{t}}} \mid z_{{{t - 1}}}) = \mathcal N({tex(keep)}\,z_{{{t - 1}}},\ {tex(beta)})",
+        rf"\alpha_{{{t}}} = \textstyle\prod_{{i \le {t}}} (1 - \beta_i) "
+        rf"= {tex(level.signal**2)}",
     )
 readouts.start_warning(e)

@@ -5,21 +5,23 @@ import streamlit as st
 from diffusion_core.analysis import diagnostics
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.stage import sampling_stage
+from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
-from diffusion_ui.figures.views import outputs, sampling
+from diffusion_ui.figures.views import outputs
 from diffusion_ui.notation import tex
 
 heading(
     "Score and Langevin",
-    "The score points towards the data; a chain that follows it finds the right weights only if "
-    "it starts where noise joins the modes.",
+    "The score points towards the data; a chain finds the right weights only if it starts where "
+    "noise joins the modes.",
 )
 controls = ExperimentControls("score", "langevin")
 tab = view_control("score_tab")
 with st.sidebar:
-    controls.schedule("kind", "rho")
+    controls.schedule()
     controls.control("sampler.step")
     sigma = view_control("sigma") if tab == "score" else 0
     controls.control("model.kind", "model.weighting")
@@ -27,8 +29,9 @@ with st.sidebar:
 e = controls.ready()
 
 if tab == "annealing":
-    chart(sampling(e), "The chain's marginals and paths over all steps, and its samples")
-    readouts.scores(e)
+    with verdict_above(e):
+        sampling_stage(e)
+        readouts.scores(e)
 elif tab == "plain":
     runs = {name: e.replace({"sampler.plain": name == "Plain"}) for name in ("Annealed", "Plain")}
     chart(outputs(*runs.values(), titles=tuple(runs)), "Annealed and plain Langevin samples")
@@ -48,13 +51,14 @@ elif tab == "loss":
         rf"{tex(own.mean())}, \qquad \text{{floor }} {tex(floor.mean())}"
     )
 else:
+    readouts.step_stability(e)
     chart(curves.step_sizes(e), "The step size at each level, under its stability limit")
     st.caption(f"The narrowest mode has the width $c = {tex(e.dataset.finest, 3)}$.")
 if tab in ("score", "loss"):
     readouts.exact_model_hint(e)
 if tab in ("annealing", "steps"):
-    st.latex(
-        r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon, \qquad "
-        rf"h = {tex(e.sampler.step, 3)}\,\sigma^2, \qquad "
-        rf"h_L = {tex(diagnostics.langevin_steps(e)[1][-1], 3)}"
+    readouts.equations(
+        r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon",
+        rf"h = {tex(e.sampler.step, 3)}\,\sigma^2",
+        rf"h_L = {tex(diagnostics.langevin_steps(e)[1][-1], 3)}",
     )

@@ -14,6 +14,7 @@ from diffusion_core.metrics import METRICS
 from diffusion_core.numerics.cache import cached
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui import readouts
+from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, literal
 from diffusion_ui.figures.tuning import budget
@@ -27,14 +28,15 @@ def budget_tab(e: Experiment, metric: str) -> None:
     with st.container():
         if _auto_tune(e, metric):
             return
-    chart(budget(e, metric), "A waterfall of the error's causes, beside the samples")
-    cause = largest_cause(error_budget(e, metric))
-    st.markdown(
-        f"The largest cause is **{literal(cause.name[0].lower() + cause.name[1:])}** "
-        f"({cause.error:+.2g}): {cause.advice} (**{literal(spec_of(cause.key).label)}**). "
-        "Causes are switched on from left to right, and a pale bar offsets the others."
-    )
-    readouts.scores(e)
+    with verdict_above(e, metric):
+        chart(budget(e, metric), "A waterfall of the error's causes, beside the samples")
+        cause = largest_cause(error_budget(e, metric))
+        st.markdown(
+            f"The largest cause is **{literal(cause.name[0].lower() + cause.name[1:])}** "
+            f"({cause.error:+.2g}): {cause.advice} (**{literal(spec_of(cause.key).label)}**). "
+            "Causes are switched on from left to right, and a pale bar offsets the others."
+        )
+        readouts.scores(e)
 
 
 def _auto_tune(e: Experiment, metric: str) -> bool:

@@ -1,0 +1,67 @@
+"""The line above a sampling figure: how good the samples are, why, and a button that helps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from diffusion_core.analysis import budget
+from diffusion_core.analysis.verdict import Remedy, blame, remedy, standing
+from diffusion_core.experiment import Experiment
+from diffusion_core.metrics import METRICS
+from diffusion_ui.state import links
+from diffusion_ui.state.visitor import visitor
+
+_CAUSES = {
+    budget.STEPS: "the steps and their noise",
+    budget.START: "a start that is not noise",
+    budget.TRAINING_SET: "the finite training set",
+    budget.MODEL: "the learned model",
+    budget.ESTIMATE: "the mixture fitted to your points",
+}
+
+
+@contextmanager
+def verdict_above(e: Experiment, metric: str | None = None) -> Iterator[None]:
+    """Keep a line free, and fill it once the block has sent its picture and numbers."""
+    line = st.container(key="verdict", horizontal=True, vertical_alignment="center")
+    yield
+    now = standing(e, metric)
+    error = f"**{_times(now.ratio)} its floor**"
+    about = (
+        f"{METRICS[now.metric].label} is {now.error:.3g}. The floor, {now.floor:.2g}, is what as "
+        "many perfect samples would score. The Tune page has the whole error budget."
+    )
+    if now.near_floor:
+        words = f":green[:material/check_circle:] The error is {error}"
+        words += ", about what perfect samples score"
+    else:
+        words = f":orange[:material/error:] The error is {error}"
+        if found := blame(e, now.metric):
+            words += f", {'mostly' if found.mostly else 'partly'} from {_CAUSES[found.cause]}"
+    line.markdown(f"{words}.", help=about, width="content")
+    if fix := remedy(e, now.metric):
+        line.button(
+            f"Fix: {fix.label[0].lower()}{fix.label[1:]}",
+            key="fix",
+            help=f"Tried already: the error falls to {_times(fix.after.ratio)} its floor.",
+            on_click=_apply,
+            args=(e, fix, dict(visitor().state.settings)),
+            type="primary",
+        )
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:.1f}×" if ratio < 9.95 else f"{ratio:,.0f}×"
+
+
+def _apply(e: Experiment, fix: Remedy, tried_on: links.Values) -> None:
+    """Store the fix's own settings alone, so that the defaults which follow them stay free."""
+    me = visitor()
+    if me.state.settings != tried_on:  # the button outlived the settings that it was tried on
+        return
+    changes = {
+        links.stored_key(links.flat_key(key, e.process, e.sampler.kind), me.values): value
+        for key, value in fix.changes.items()
+    }
+    me.change(me.state.forget(*(f"work.origin.{key}" for key in changes)).put(changes), "the fix")
