@@ -9,16 +9,17 @@ from diffusion_ui.launch import announce
 from diffusion_ui.player_mount import SCRIPT_ROUTE, mount
 from diffusion_ui.state.storage_files import ROUTE
 
-PAGES = {
-    "ddpm": "DDPM",
-    "forward": "Forward process",
-    "training": "Training",
-    "score": "Score and Langevin",
-    "samplers": "Samplers",
-    "tune": "Tune",
-    "data": "Data",
-    "lessons": "Lessons",
+# The header has room for about five entries in projector mode, so new pages go into a group.
+GROUPS = {
+    "": {"ddpm": "DDPM", "lessons": "Lessons", "data": "Data"},
+    "How it works": {
+        "forward": "Forward process",
+        "training": "Training",
+        "score": "Score and Langevin",
+    },
+    "Better samples": {"samplers": "Samplers", "tune": "Tune"},
 }
+PAGES = {name: title for group in GROUPS.values() for name, title in group.items()}
 
 
 def main() -> None:
@@ -39,8 +40,10 @@ def main() -> None:
     # Streamlit serves the first page at the root only, so /ddpm needs a page that leads there.
     pages["ddpm"] = st.Page(folder / "ddpm.py", title=PAGES["ddpm"], url_path="home", default=True)
     alias = st.Page(lambda: None, title="DDPM", url_path="ddpm", visibility="hidden")
-    page = st.navigation([*pages.values(), alias], position="top")
-    if not prepare_tab():
+    menu = {title: [pages[name] for name in group] for title, group in GROUPS.items()}
+    menu[""].append(alias)
+    page = st.navigation(menu, position="top")
+    if not prepare_tab(["", *PAGES]):
         return
     me = visitor()
     if destination := "ddpm" if page is alias else me.destination:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 
+from app import GROUPS
 from diffusion_core import clear_caches
 
 COMMAND = [sys.executable, "-m", "diffusion_ui.cli"]
@@ -140,6 +141,15 @@ _AWAIT_RUN = """() => {
         send.call(this, message);
     };
 }"""
+
+
+def page_link(tab, page):
+    """The header's link to a page, after opening the group that holds it."""
+    link = tab.get_by_role("link", name=page)
+    for group, titles in GROUPS.items():
+        if group and page in titles.values() and not link.is_visible():
+            tab.get_by_test_id("stTopNavSection").filter(has_text=group, visible=True).click()
+    return link
 
 
 def click(tab, target):

@@ -7,7 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import browser, click, drag, header, new_tab, repaint, row, server, settle
+from benchmarks.harness import (
+    browser,
+    click,
+    drag,
+    header,
+    new_tab,
+    page_link,
+    repaint,
+    row,
+    server,
+    settle,
+)
 
 LINE = "data.means=-2.2,-0.4,0.3,1.9&data.stds=0.1,0.4,0.08,0.3&diffusion.schedule.kind=constant"
 PLANE = "data.kind=smiley"
@@ -130,9 +141,7 @@ def upload_rows(chrome, url):
                 loaded = time.perf_counter() - start
             settle(tab)
             click(tab, tab.get_by_role("button", name="Use these points"))
-            times.append(
-                [loaded, *(click(tab, tab.get_by_role("link", name=page)) for page in pages)]
-            )
+            times.append([loaded, *(click(tab, page_link(tab, page)) for page in pages)])
             tab.context.close()
         for page, small, large in zip(["Upload", *pages], *times, strict=True):
             row(f"{page}, {dim}D", small, large, large / small)

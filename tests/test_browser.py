@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from app import PAGES
 from benchmarks import harness
-from benchmarks.harness import click, drag, repaint, run_after, settle
+from benchmarks.harness import click, drag, page_link, repaint, run_after, settle
 from diffusion_core import read_points
 from diffusion_ui import cli
 
@@ -89,8 +89,10 @@ def numbers(tab):
 
 
 def go(tab, page):
-    click(tab, tab.get_by_role("link", name=page))
-    expect(tab.get_by_role("heading", level=1)).to_have_text(page)
+    click(tab, page_link(tab, page))
+    expect(tab.get_by_role("heading", level=1)).to_have_text(
+        "From noise to data" if page == "DDPM" else page
+    )
 
 
 def train(tab):
@@ -357,7 +359,7 @@ def test_back_leaves_the_page_in_one_step(visit, url):
     for notches in (2, 3):
         repaint(tab, lambda notches=notches: drag(tab, "diffusion.schedule.beta", notches))
     tab.go_back()
-    expect(tab.get_by_role("heading", level=1)).to_have_text("DDPM")
+    expect(tab.get_by_role("heading", level=1)).to_have_text("From noise to data")
     expect(tab.get_by_role("slider", name="β")).to_have_attribute("aria-valuetext", "0.05")
 
 

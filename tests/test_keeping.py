@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from test_browser import button, chrome, download, go, numbers, profile, url  # noqa: F401
 
 from benchmarks import harness
-from benchmarks.harness import click, drag, repaint, settle
+from benchmarks.harness import click, drag, page_link, repaint, settle
 from diffusion_core import Experiment
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -166,7 +166,7 @@ def test_work_outlasts_a_session_that_expires_offline(tab, monkeypatch):
             tab.wait_for_timeout(2500)
             tab.evaluate("window.cut = false")
             tab.wait_for_selector("[data-test-connection-state=CONNECTED]")
-            tab.get_by_role("link", name="Forward process").click()
+            page_link(tab, "Forward process").click()
         expect(tab.get_by_role("heading", level=1)).to_have_text("Forward process")
         tab.wait_for_url("**seed=7&data.kind=points")
 

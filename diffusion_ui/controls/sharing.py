@@ -1,4 +1,4 @@
-"""The sidebar's Share and Save menus. Both describe the model that is shown."""
+"""The header's Share and Save menus. Both describe the model that is shown."""
 
 from collections.abc import Callable
 from urllib.parse import urlencode
@@ -29,9 +29,8 @@ def menus() -> None:
         toolbar().button(
             f"Undo {me.steps[-1][0]}", "undo", on_click=me.undo, icon=":material/undo:"
         )
-    with st.container(horizontal=True):
-        share = st.popover("Share", key="share", on_change="rerun", width="stretch")
-        files = st.popover("Save or open", key="files", on_change="rerun", width="stretch")
+    share = st.popover("Share", key="share", on_change="rerun")
+    files = st.popover("Save or open", key="files", on_change="rerun")
     if share.open:
         with share:
             _share(shown)
