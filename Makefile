@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-torch lint benchmark
+.PHONY: run test test-torch lint benchmark animation
 
 run: .venv/.run
 	$(BIN)/denoise-lab $(ARGS)
@@ -21,6 +21,9 @@ lint: .venv/.dev
 
 benchmark: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+animation: .venv/.dev
+	$(BIN)/python -m benchmarks.readme_animation
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=...")'
