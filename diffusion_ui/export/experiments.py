@@ -1,0 +1,47 @@
+"""An experiment as a saved file, and as a script."""
+
+import json
+import pprint
+
+from diffusion_core.errors import SettingError
+from diffusion_core.experiment import Experiment
+
+MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
+
+
+def experiment_json(e: Experiment) -> str:
+    settings = e.to_dict()
+    if e.data.points:
+        return json.dumps(settings, separators=(",", ":"))
+    return json.dumps(settings, indent=2) + "\n"
+
+
+def check_experiment_size(size: int) -> None:
+    if size > MAX_EXPERIMENT_BYTES:
+        raise SettingError("The file", "is larger than 64 MB, the limit for an experiment")
+
+
+def read_experiment(content: bytes) -> Experiment:
+    check_experiment_size(len(content))
+    try:
+        settings = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise SettingError("The file", f"is not a JSON experiment: {error}") from None
+    return Experiment.from_dict(settings)
+
+
+def script(e: Experiment) -> str:
+    """Python that reproduces the run. Text enters it only through repr."""
+    settings = e.to_dict()
+    points = settings["data"].pop("points", None)
+    lines = ["import json"] * bool(points) + ["from diffusion_core import Experiment, run", ""]
+    lines.append(f"settings = {pprint.pformat(settings, sort_dicts=False, width=88, compact=True)}")
+    if points:
+        lines.append(f'settings["data"]["points"] = json.loads({json.dumps(points)!r})')
+    lines += [
+        "",
+        "result = run(Experiment.from_dict(settings))",
+        "samples = result.samples",
+        'print(len(samples), "samples, total variation", result.metrics["tv"])',
+    ]
+    return "\n".join(lines) + "\n"
