@@ -1,5 +1,6 @@
 """Lessons are TOML files of text and experiments. docs/teaching.md gives the format."""
 
+import html
 import math
 import os
 import re
@@ -59,6 +60,10 @@ class Lesson(_Strict):
     def runs(self) -> dict[str, Experiment]:
         base = Experiment.from_dict(self.base)
         return {name: base.replace(_dotted(changes)) for name, changes in self.changes.items()}
+
+    @property
+    def has_own_points(self) -> bool:
+        return any(e.data.points for e in self.runs.values())
 
     @model_validator(mode="after")
     def _check_names(self) -> "Lesson":
@@ -138,7 +143,10 @@ class Lesson(_Strict):
         return data_picture(next(iter(self.runs.values())))
 
     def figure(self, part: Part) -> Figure:
-        runs = {name.replace("_", " "): self.runs[name] for name in part.runs or self.runs}
+        runs = {
+            html.escape(name.replace("_", " "), quote=False): self.runs[name]  # a title reads tags
+            for name in part.runs or self.runs
+        }
         return FIGURES[str(part.figure)](runs, self.where)
 
 
@@ -154,9 +162,9 @@ def _load(path: Path, modified: float) -> Lesson:
     return Lesson.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
 
 
-def all_lessons() -> tuple[dict[str, Lesson], list[str]]:
+def all_lessons(own: Path | None = None) -> tuple[dict[str, Lesson], list[str]]:
     """The lessons by file name without its number, and a note on each file that is faulty."""
-    extra = os.environ.get("DENOISE_LAB_LESSONS")
+    extra = own or os.environ.get("DENOISE_LAB_LESSONS")
     lessons: dict[str, Lesson] = {}
     problems = []
     for folder in [Path(__file__).parent, *([Path(extra)] if extra else [])]:

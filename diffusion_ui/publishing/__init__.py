@@ -1,0 +1,1 @@
+"""Static pages for a class with no server. docs/teaching.md describes them."""
