@@ -36,8 +36,9 @@ def site(lessons: Mapping[str, Lesson]) -> dict[str, str]:
         except SettingError as error:
             raise ValueError(f"the lesson {name!r} cannot run: {error}") from None
         place = f'<small class="place">Lesson {number + 1} of {len(lessons)}</small>'
+        title = lesson.title.replace("$", "")  # a tab shows no formulas
         scripts, nav = f'<script src="{_PLAYER}"></script>', '<a href="index.html">All lessons</a>'
-        files[page_name(name)] = document(lesson.title, _STYLE + place + body, scripts, nav)
+        files[page_name(name)] = document(title, _STYLE + place + body, scripts, nav)
         cards.append(
             f'<li><h2><a href="{quote(page_name(name))}">{phrase(lesson.title)}</a></h2>'
             f"{paragraphs(lesson.quote(lesson.question))}</li>"
