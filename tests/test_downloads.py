@@ -28,7 +28,7 @@ def figure():
     left = chart.panel("Still", x, y, (0, 2))
     left.line([0, 4], [0, 4], BLUE, "Left only")
     left.line([0, 4], [4, 0], "#888888", "Both")
-    right = chart.panel("Moving", x, y, (1, 2), square=True)
+    right = chart.panel("Moving", x, Axis(span=(0, 4), ticks=False), (1, 2), square=True)
     right.line([0, 4], [3.5, 3.5], "#888888", "Both")
     right.dots([1, 3], [1, 1], GREEN, size=30)
     right.moving_shade(np.array([[0, 0], [4, 4]]), np.ones((3, 4, 4)), "#ffff00", top=0.3)
@@ -91,7 +91,7 @@ def progress(image):
 def test_an_svg_has_the_frame_on_show_as_vectors_in_the_right_place(chrome, tab):
     file = download(tab, "Whole figure as SVG")
     svg = file.path().read_bytes()
-    assert file.suggested_filename.endswith(".svg")
+    assert file.suggested_filename == "a-test.svg"
     assert {"Still", "Moving", "Left only", "Particle", "t = 0", "up <b> & away"} <= texts(svg)
     root = ElementTree.fromstring(svg)
     assert len(list(root.iter(f"{SVG}image"))) == 1  # the shade
@@ -106,12 +106,13 @@ def test_a_panel_has_its_own_title_legend_and_time(tab):
     moving, still = (texts(content(tab, f"{name} as SVG")) for name in ("Moving", "Still"))
     words = {"Still", "Moving", "Left only", "Both", "Particle", "t = 0", "across"}
     assert moving & words == {"Moving", "Both", "Particle", "t = 0", "across"}
+    assert "up <b> & away" in moving  # which it shares with the panel on its left
     assert still & words == {"Still", "Left only", "Both", "across"}
 
 
 def test_a_png_is_large_and_dark_on_white_from_a_dark_page(tab):
     image = Image.open(io.BytesIO(content(tab, "Moving as PNG")))
-    assert image.width > 2000 and image.convert("RGBA").getpixel((0, 0)) == (255,) * 4
+    assert image.width > 1800 and image.convert("RGBA").getpixel((0, 0)) == (255,) * 4
     assert len(where(image.crop((0, 0, image.width, image.height // 2)), "#262730")) > 1000
     assert progress(image) == pytest.approx(1, abs=0.01)
     assert not len(where(image, BLUE))

@@ -3,10 +3,10 @@
 (() => {
   const [PAPER, INK] = ["#ffffff", "#262730"];
   const FONT = "Helvetica, Arial, sans-serif"; // a file cannot use the page's web fonts
-  const WIDTH = { figure: 1000, panel: 680 }; // CSS pixels
+  const WIDTH = { figure: 1000, panel: 600 }; // CSS pixels
   const [PADDING, LABEL_HEIGHT] = [10, 26];
-  const [PNG_SCALE, GIF_SCALE] = [3, 1.2];
-  const GIF_MS = { first: 400, frame: 60, last: 1600 };
+  const [PNG_SCALE, GIF_SCALE] = [3, 1];
+  const GIF_MS = { first: 400, frame: 70, last: 1600 };
 
   const html = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const plain = (markup) => new DOMParser().parseFromString(markup, "text/html").body.textContent;
@@ -53,11 +53,16 @@
     for (const name of [`xaxis${suffix}`, `yaxis${suffix}`]) {
       layout[name] = { ...figure.layout[name], domain: [0, 1], showticklabels: true };
     }
+    // A panel without numbers up its side shares the axis of the last one before it with them.
+    const ups = panelsOf(figure).map((panel) => figure.layout[`yaxis${panel.suffix}`]);
+    const upToHere = ups.slice(0, ups.indexOf(figure.layout[`yaxis${suffix}`]) + 1);
+    const up = layout[`yaxis${suffix}`];
+    if (!up.title?.text) up.title = upToHere.findLast((axis) => axis.showticklabels)?.title;
     for (const list of ["annotations", "images", "shapes"]) {
       layout[list] = layout[list]?.filter(({ xref }) => here(xref)) ?? [];
     }
     const { l, r, t, b } = layout.margin;
-    layout.height = t + b + (WIDTH.panel - l - r) * (layout[`yaxis${suffix}`].scaleanchor ? 1 : 0.6);
+    layout.height = t + b + (WIDTH.panel - l - r) * (up.scaleanchor ? 1 : 0.6);
     layout.showlegend = true; // even for one entry
     const marks = figure.motion?.marks.filter((mark) => mark.panel === suffix);
     return { data, layout, motion: marks?.length ? { ...figure.motion, marks } : undefined };
@@ -144,14 +149,17 @@
 
   // What the files are made from: a hidden player, and its axes and still marks as SVG.
   async function sceneOf(player) {
-    const layout = player.plot._fullLayout;
+    const { layout } = player.plot;
     const options = { format: "svg", width: layout.width, height: layout.height, imageDataOnly: true };
     const markup = await Plotly.toImage(player.plot, options);
     const still = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
     still.setAttribute("color", INK);
     const labels = player.figure.motion?.labels;
     const width = Math.round(layout.width) + 2 * PADDING;
-    const height = Math.round(layout.height) + 2 * PADDING + (labels ? LABEL_HEIGHT : 0);
+    // Square panels may leave room below them, which is cut off.
+    const ups = panelsOf(player.figure).map(({ suffix }) => DenoiseLab.marks.axis(player.plot, `yaxis${suffix}`));
+    const bottom = Math.max(...ups.map(({ start, length }) => start + length)) + layout.margin.b;
+    const height = Math.round(bottom) + 2 * PADDING + (labels ? LABEL_HEIGHT : 0);
     const label = (time) => ({ text: plain(labels?.[Math.round(time)] ?? ""), x: width / 2, y: height - PADDING - 4 });
     return { player, still, width, height, label };
   }
@@ -268,7 +276,7 @@
       report(`Making the ${format}…`);
       try {
         const [whole, time] = [onShow(player), player.time];
-        const title = panel?.title ?? panelsOf(whole)[0].title + " figure";
+        const title = panel?.title ?? player.options.description ?? "";
         const [figure, width] = panel ? [onePanel(whole, panel.suffix), WIDTH.panel] : [whole, WIDTH.figure];
         save(await render(figure, width, (scene) => FORMATS[format](scene, time, report)), title, format);
         report("");
