@@ -145,11 +145,11 @@ _AWAIT_RUN = """() => {
 
 def page_link(tab, page):
     """The header's link to a page, after opening the group that holds it."""
-    link = tab.get_by_role("link", name=page)
     for group, titles in GROUPS.items():
-        if group and page in titles.values() and not link.is_visible():
-            tab.get_by_test_id("stTopNavSection").filter(has_text=group, visible=True).click()
-    return link
+        if group and page in titles.values():
+            tab.get_by_role("button", name=group).click()
+            return tab.get_by_role("menuitem", name=page)
+    return tab.get_by_role("link", name=page)
 
 
 def click(tab, target):

@@ -45,7 +45,7 @@ def test_the_next_lesson_opens_at_its_question(visit):
 def test_dark_mode_survives_a_reload_on_another_page(visit):
     tab = visit("data")
     tab.get_by_test_id("stMainMenu").click()
-    tab.get_by_text("Dark", exact=True).click()
+    tab.get_by_role("menuitemradio", name="Dark").click()
     tab.keyboard.press("Escape")
     go(tab, "Forward process")
     tab.reload()
