@@ -41,7 +41,7 @@ def _number(name: str, value: float | None, beside: str) -> None:
 
 def equations(*formulas: str) -> None:
     """Side by side, or one below the other where the window is narrow."""
-    with st.container(key="equations", horizontal=True, horizontal_alignment="center"):
+    with st.container(key="equations", horizontal=True):
         for formula in formulas:
             st.latex(formula, width="content")
 

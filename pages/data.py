@@ -27,6 +27,7 @@ if tab == "presets":
             st.image(thumbnail(name), width="stretch", output_format="PNG")
             st.button(
                 preset.label,
+                key=f"preset {name}",
                 type="primary" if name == current.data.kind else "secondary",
                 on_click=visitor().set,
                 args=("data.kind", name),
