@@ -20,6 +20,12 @@ def test_the_ways_in():
     assert "The answer" not in text(at)
 
 
+def test_share_offers_to_publish_the_run():
+    at = open_page()
+    at.session_state["share"] = at.session_state["publish"] = True
+    assert "Build the page" in [button.label for button in at.run().button]
+
+
 def test_the_table_has_the_modes_from_left_to_right():
     row = text(open_page()).split("| Truth |")[1].split("|")[:4]
     assert [float(cell.split()[0]) for cell in row] == [0.15, 0.3, 0.35, 0.2]

@@ -8,6 +8,7 @@ import streamlit as st
 from diffusion_core.experiment import Experiment
 from diffusion_core.result import run
 from diffusion_ui import export
+from diffusion_ui.controls.publishing import publish_section
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, visitor
 
@@ -48,6 +49,11 @@ def _share(shown: Shown) -> None:
     else:
         st.markdown("This link spells out every setting of what is shown.")
     st.code(link(st.context.url or "", values), language=None, width=420)
+    if shown.experiment:
+        folder = st.expander("Publish a page with sliders", key="publish", on_change="rerun")
+        if folder.open:
+            with folder:
+                publish_section(shown.experiment)
 
 
 def _downloads(shown: Shown) -> None:
