@@ -18,6 +18,7 @@ class Progress:
     fraction: float
     losses: Sequence[float] = ()  # the loss curve so far, while a network trains
     waiting: bool = False  # another thread is computing the same thing
+    denoise: Callable[..., Any] | None = None  # that network's D(y, σ), as it stands
 
 
 Listener = Callable[[Progress], None]

@@ -5,6 +5,7 @@ stays bounded at any σ. Every target is linear in D, so a target decides how th
 are weighted. Training covers all levels, and so one network serves every schedule.
 """
 
+import copy
 import math
 from collections.abc import Callable
 
@@ -31,6 +32,7 @@ LOG_SIGMAS = (math.log(0.008), math.log(0.15), math.log(30))  # least, commonest
 _WAVES = 24
 _LEVEL_RATES = np.array([[0.5, 1.0, 2.0]], np.float32)
 _ROUND = 16_384  # training examples that are prepared at once
+_STAGES, _STAGE_BYTES = 16, 2_000_000  # how many copies of the parameters are kept, and their room
 _WILD = 100  # an output F this large throws a sample as many stds from the data
 
 
@@ -58,6 +60,14 @@ class Network:
         self.mlp = MLP([inputs, *[settings.width] * settings.depth, dim], rng)
         self.losses: list[float] = []  # the mean of each round of training
         self.ruined = False  # by too large a learning rate
+        self.stages = {0: self.mlp.parameters.copy()}  # the parameters after some iterations
+
+    def after(self, iteration: int) -> "Network":
+        """The network as it was at one of its `stages`."""
+        earlier = copy.copy(self)
+        earlier.mlp, earlier.ruined = copy.copy(self.mlp), False
+        earlier.mlp.parameters = self.stages[iteration]
+        return earlier
 
     def features(self, y: Array, sigma: Array) -> Array:
         """Fourier features of standardised y and of log σ; `sigma` is (n, 1) or (1, 1)."""
@@ -103,6 +113,7 @@ def train_network(points: Array, settings: ModelSettings, rng: np.random.Generat
     adam = Adam(network.mlp.parameters)
     batch, total = settings.batch, settings.iterations
     per_round = int(np.clip(_ROUND // batch, 1, max(1, total // 50)))
+    stages = int(np.clip(_STAGE_BYTES // network.mlp.parameters.nbytes, 2, _STAGES))
     worst = 0.0
     with single_threaded(), np.errstate(over="ignore", invalid="ignore"):
         while adam.count < total:
@@ -120,7 +131,10 @@ def train_network(points: Array, settings: ModelSettings, rng: np.random.Generat
             network.losses.append(float(np.mean(losses)))
             error = _checked_error(network, inputs[rows], target[rows], adam.count, settings)
             worst = max(worst, error)
-            report(Progress("Training the network", adam.count / total, network.losses))
+            done = adam.count / total
+            if done >= (len(network.stages) / stages) ** 2:  # most are early, when most changes
+                network.stages[adam.count] = network.mlp.parameters.copy()
+            report(Progress("Training the network", done, network.losses, denoise=network.denoise))
         network.ruined = _is_ruined(network.mlp, inputs[:2048], worst, settings)
     return network
 
