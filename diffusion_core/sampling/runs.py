@@ -68,7 +68,7 @@ def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
     with single_threaded():
         if e.sampler_kind.loop:
             return loop_particles(e, e.sampler_kind.loop, z, rng)
-        return carry_particles(z, sampler_steps(e), rng, _bound(e))
+        return carry_particles(z, sampler_steps(e), rng, divergence_bound(e))
 
 
 def why_no_density(e: Experiment) -> str | None:
@@ -104,7 +104,9 @@ def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
     with single_threaded():
         if e.sampler_kind.loop:
             return loop_densities(e, e.sampler_kind.loop, start)
-        return carry_density(start, sampler_steps(e), nodes, e.dataset.box[:, 0], _bound(e))
+        return carry_density(
+            start, sampler_steps(e), nodes, e.dataset.box[:, 0], divergence_bound(e)
+        )
 
 
 def steady_output(e: Experiment, true_start: bool = False) -> Density | Array:
@@ -123,7 +125,7 @@ def _uniform_box(e: Experiment) -> Array:
     return first.noise / first.sigma * e.dataset.truth.box(3)
 
 
-def _bound(e: Experiment) -> float:
+def divergence_bound(e: Experiment) -> float:
     """Far beyond anywhere that a stable chain goes."""
     reach = np.abs(e.dataset.truth.box(6)).max() + e.noise_schedule.start_std(e.levels[0])
     kept_y = 10 * e.levels[0].sigma * bool(e.sampler_kind.ladder)  # as the signal a grows
