@@ -23,7 +23,7 @@ MOVES = {
     "forward": {"β": (0.003, 0.2), "Steps T": (10, 300)},
     "training": {"Bin width": (0.005, 0.2), "Training points": (100, 100_000)},
     "score": {"σ min": (0.01, 0.2), "Step size": (0.05, 1), "Noise levels": (3, 20)},
-    "samplers": {"Steps": (3, 50)},
+    "samplers": {"Model calls": (3, 50)},
     "tune": {},
 }
 

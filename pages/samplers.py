@@ -11,15 +11,15 @@ from diffusion_ui.figures import curves, views
 
 heading(
     "Samplers",
-    "Every sampler starts from the same noise and visits the same levels: see how close each "
-    "comes, and for how many model calls.",
+    "Every sampler starts from the same noise: see how close each comes, and for how many model "
+    "calls.",
 )
 tab = view_control("samplers_tab")
-runs, metric = racers(with_metric=tab == "calls")
+runs, metric, by_calls = racers(with_metric=tab == "calls")
 runs = list(readouts.surviving({e.sampler_kind.label: e for e in runs}).values())
 
 if tab == "paths":
-    chart(views.side_by_side(*runs), "Each sampler's paths and samples")
+    chart(views.side_by_side(*runs, by_calls=by_calls), "Each sampler's paths and samples")
 else:
     figure = curves.error_against_calls(*runs, metric=metric)
     chart(figure, "Each sampler's error against model calls, and the levels that it visits")

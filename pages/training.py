@@ -5,13 +5,13 @@ import streamlit as st
 from diffusion_core.errors import SettingError
 from diffusion_core.metrics import Metrics
 from diffusion_core.metrics.elbo import entropy, negative_elbo, prior_kl
-from diffusion_core.models import trained_network
 from diffusion_ui import losses, readouts
 from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
 from diffusion_ui.notation import tex
+from diffusion_ui.state.links import flat_spec
 
 heading(
     "Training",
@@ -19,7 +19,10 @@ heading(
     "and how little of the loss training can remove.",
 )
 controls = ExperimentControls("diffusion", "ddpm")
-tab = view_control("training_tab")
+tabs = dict(flat_spec("view.training_tab").choices or {})
+if not controls.experiment.model_kind.trains:
+    del tabs["replay"]
+tab = view_control("training_tab", next(iter(tabs)), choices=tabs)
 with st.sidebar:
     controls.control(
         "model.kind", "model.target", "model.bin_width", "model.iterations", "data.n_train"
@@ -28,7 +31,9 @@ with st.sidebar:
     controls.more()
 e = controls.ready()
 
-if tab == "step":
+if tab == "replay" and e.model_kind.trains:  # until it is trained, the exact model stands in
+    chart(views.training_replay(e), "The loss over its floor, and the samples as training goes on")
+elif tab != "loss":
     chart(views.learned_step(e, t), "The learned step and the exact one, over training pairs")
     st.latex(r"f_t[z] = m_t\big(z, \hat x(z)\big)")
     st.caption("mₜ(zₜ, x) is the mean of the step back if x were known; x̂ is the model's guess.")
@@ -51,8 +56,3 @@ else:
 st.latex(losses.training_loss(e.model))
 st.caption(losses.method(e.model_kind))
 readouts.exact_model_hint(e)
-if e.model_kind.trains:
-    chart(
-        curves.loss_curve(e, trained_network(e.training).losses),
-        "The training loss over its floor",
-    )

@@ -71,6 +71,3 @@ def test_a_good_sampler_ends_on_the_data(monkeypatch, reason):
     (heights,) = diagnostics.model_marginals(e, [-1], edges)
     assert np.allclose(0.3 * heights, np.diff(norm.cdf(edges, MEAN, STD)), atol=0.025)
     assert diagnostics.narrowest_width(e) == pytest.approx(STD, rel=0.03)
-    levels = e.levels[::10]
-    stds = [np.hypot(level.signal * STD, level.noise) for level in levels]
-    assert np.allclose(diagnostics.clouds_at(e, levels).std((1, 2)), stds, rtol=0.05)

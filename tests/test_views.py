@@ -1,5 +1,6 @@
 import plotly.graph_objects as go
 import pytest
+from app_helpers import assert_sound, click, figures, open_page, text, values
 from helpers import experiment
 
 from diffusion_core.errors import SettingError
@@ -51,3 +52,30 @@ def test_a_view_may_leave_a_figure_out():
     assert view.draws("sampling") and not view.draws("step_back")
     with pytest.raises(SettingError, match="no such figure"):
         view.step_back(1, (0.0,))
+
+
+@pytest.mark.parametrize("t", [1, 2, 20])
+def test_the_kernel_stays_on_its_plot(t):
+    figure = views.forward_process(experiment("book", "cosine", "exact"), t, (1.5,))
+    assert values(figure["data"][-1]["y"]).max() < figure["layout"]["yaxis3"]["range"][1]
+
+
+def test_modes_are_numbered_from_left_to_right():
+    (numbers,) = [trace for trace in views.sampling(quick("ddim"))["data"] if "text" in trace]
+    assert numbers["text"] == list("1234")
+    assert values(numbers["x"]) == pytest.approx([-1.875, -0.216, 0.45, 1.5])
+
+
+@pytest.mark.parametrize(("data", "drop"), [("book", "0.3,1"), ("ring", "0,1,1")])
+def test_a_dropped_particle_and_the_difference_come_and_go(data, drop):
+    at = open_page(query={"data.kind": data, "view.drop": drop, "view.difference": "true"})
+    assert_sound(at)
+    assert {"Your particle", "Its guess x̂", "Too much"} <= names(figures(at)[0])
+    assert "Your particle" not in names(figures(click(at, "Remove it"))[0])
+    assert "view.drop" not in at.query_params
+
+
+def test_the_race_is_at_equal_calls_unless_steps_are_chosen():
+    at = open_page("samplers")
+    assert "| Heun | 9 |" in text(at)
+    assert "| Heun | 19 |" in text(at.segmented_control("view.equal").set_value("steps").run())

@@ -19,7 +19,7 @@ from diffusion_core.progress import part_of
 from diffusion_core.samplers.chains import langevin_sizes
 from diffusion_core.samplers.one_step import reverse_step
 from diffusion_core.samplers.steps import Denoiser
-from diffusion_core.sampling.runs import densities, frame_levels, particles, why_no_density
+from diffusion_core.sampling.runs import densities, particles, why_no_density
 from diffusion_core.schedules import Level, Schedule
 from diffusion_core.score import denoising_score_matching_loss
 
@@ -49,11 +49,11 @@ def kernel(e: Experiment, t: int, x: Point) -> Mixture:
 
 
 def forward_walks(e: Experiment, x: Point) -> tuple[list[Level], Array, Array]:
-    """Up to 101 levels, and (levels, n, d) paths through them: 3 from x, and 400 from the data."""
+    """Up to 101 levels, and (levels, n, d) paths through them: 3 from x, and 1,500 of the data."""
     levels = [e.noise_schedule.levels[t] for t in thin(e.noise_schedule.T + 1, 101)]
     rng = generator(Stream.REFERENCE, e.seed)
     from_x = ddpm.forward_paths(np.tile(x, (3, 1)), levels, rng)
-    return levels, from_x, ddpm.forward_paths(e.dataset.truth.sample(400, rng), levels, rng)
+    return levels, from_x, ddpm.forward_paths(e.dataset.truth.sample(1500, rng), levels, rng)
 
 
 def steps_back(e: Experiment, t: int, z: Point) -> tuple[Mixture, Mixture, Array]:
@@ -150,10 +150,3 @@ def model_marginals(e: Experiment, frames: Iterable[int], edges: Array) -> Array
         return np.array([curve(cloud, edges) for cloud in particles(e).paths[list(frames)]])
     history = densities(e)
     return np.array([history[frame].bin_masses(edges) for frame in frames]) / np.diff(edges)
-
-
-def clouds_at(e: Experiment, levels: list[Level]) -> Array:
-    """The particles as last recorded at or before each level, so that runs can play in step."""
-    reached = np.array([-level.log_sigma for level in frame_levels(e)[1]])
-    frames = np.searchsorted(reached, [-level.log_sigma for level in levels], "right") - 1
-    return particles(e).paths[[0, *frames[1:-1], -1]]

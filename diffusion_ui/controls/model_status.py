@@ -5,16 +5,18 @@ from typing import Any
 
 import streamlit as st
 
+from diffusion_core.analysis.learning import preview
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import MAX_SEED
 from diffusion_core.models import make_model, needs_training, trained_network
 from diffusion_core.models.table import Table
 from diffusion_core.numerics.cache import is_cached
-from diffusion_core.progress import Progress, also_watching
+from diffusion_core.progress import Listener, Progress, also_watching
 from diffusion_core.sampling.runs import particles
 from diffusion_ui.display import draw, literal
-from diffusion_ui.figures.curves import loss_curve
+from diffusion_ui.figures.style import Figure
+from diffusion_ui.figures.views import training_so_far
 from diffusion_ui.serving.progress_bar import every, stoppable
 from diffusion_ui.state.visitor import toolbar, visitor
 
@@ -54,16 +56,26 @@ def shown_model(
     return e
 
 
+def live_training(e: Experiment, show: Callable[[Figure], None]) -> Listener:
+    """Shows the loss and the samples so far, less often for a network that is slow to sample."""
+
+    def update(progress: Progress) -> None:
+        if progress.losses and progress.denoise:
+            samples = preview(e.dataset, progress.denoise)
+            show(training_so_far(e, progress.losses, progress.fraction, samples))
+
+    return every(0.06 * e.model_kind.effort(e.model), update)
+
+
 def _train(scope: str, e: Experiment) -> None:
     def give_up() -> None:
         visitor().train.discard(scope)
 
-    def show(progress: Progress) -> None:
-        if progress.losses:
-            with slot:
-                draw(loss_curve(e, progress.losses, progress.fraction), "Live training loss")
+    def show(figure: Figure) -> None:
+        with slot:
+            draw(figure, "Live training loss and samples")
 
-    with stoppable("training", give_up), also_watching(every(0.35, show)):
+    with stoppable("training", give_up), also_watching(live_training(e, show)):
         slot = st.empty()
         try:
             trained_network(e.training)

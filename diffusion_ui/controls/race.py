@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from diffusion_core.analysis.race import within_calls
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.samplers import EVERY_SAMPLER, SAMPLERS
@@ -15,12 +16,13 @@ _SHARED = tuple(f"sampler.{k}" for k in EVERY_SAMPLER)
 _SAMPLES = (50_000, 4000)
 
 
-def racers(with_metric: bool) -> tuple[list[Experiment], str]:
-    """An experiment for each chosen sampler, alike in all else, and the metric to race on."""
+def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
+    """An experiment for each chosen sampler, alike in all else, the metric to race on, and
+    whether their model calls are equal, not their steps."""
     with st.sidebar:
         process = view_control("process")
         kinds = view_control("samplers")
-        shared = _levels(links.build(visitor().values, process, "ddim")[0])
+        shared, calls = _levels(links.build(visitor().values, process, "ddim")[0])
     controls = ExperimentControls(process, "ddim", samples=_SAMPLES, model="exact", fixed=shared)
     with st.sidebar:
         controls.control("model.kind")
@@ -29,22 +31,25 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str]:
         outside = st.container()
         folder = controls.more("sampler.steps", "sampler.eta")
         with folder or outside:
-            own = {kind: _own_settings(process, kind, folder is not None) for kind in kinds}
+            own = {kind: _own_settings(process, kind, folder is not None, calls) for kind in kinds}
     base = controls.ready()
     for section in ("schedule", "model"):  # their defaults must not follow the sampler
         shared |= {f"{section}.{name}": value for name, value in base.section(section).items()}
     shared["sampler.n_samples"] = base.sampler.n_samples
     runs = [base.replace({"sampler.kind": kind, **own[kind], **shared}) for kind in own]
+    runs = [within_calls(e, calls) for e in runs] if calls else runs
     check_study(runs * (1 + with_metric))
     SHOWN.get().experiment = runs[0]
-    return runs, metric
+    return runs, metric, bool(calls)
 
 
-def _own_settings(process: str, kind: str, show_all: bool) -> links.Values:
+def _own_settings(process: str, kind: str, show_all: bool, calls: int) -> links.Values:
     """The settings that only this sampler reads, with controls for all or for the changed."""
     controls = ExperimentControls(process, kind, model="exact", quiet=True)
     section = {f"sampler.{k}": v for k, v in controls.experiment.section("sampler").items()}
     own = {key: value for key, value in section.items() if key not in (*_SHARED, "sampler.kind")}
+    if calls and SAMPLERS[kind].ladder:  # it follows from the calls
+        own.pop("sampler.steps_per_level", None)
     SHOWN.get().spelled_out |= {links.flat_key(key, process, kind): v for key, v in own.items()}
     if keys := list(own) if show_all else controls.changed(*own):
         st.caption(SAMPLERS[kind].label)
@@ -52,12 +57,17 @@ def _own_settings(process: str, kind: str, show_all: bool) -> links.Values:
     return own
 
 
-def _levels(e: Experiment) -> dict[str, object]:
+def _levels(e: Experiment) -> tuple[dict[str, object], int]:
+    """The settings that all runs share, and the model calls that each may make, or 0."""
     placement = view_control("placement")
     if placement == "list":
-        return {"sampler.placement": placement, "sampler.levels": view_control("levels")}
-    steps, T = view_control("steps"), e.noise_schedule.T
-    if placement == "even" and steps > T:
+        return {"sampler.placement": placement, "sampler.levels": view_control("levels")}, 0
+    if view_control("equal") == "calls":
+        about = "Each sampler takes as many steps as these pay for."
+        steps = calls = view_control("steps", label="Model calls", help=about)
+    else:
+        steps, calls = view_control("steps"), 0
+    if placement == "even" and steps > (T := e.noise_schedule.T):
         st.caption(f"Steps that are even in t are capped at T = {T}.")
         steps = T
-    return {"sampler.placement": placement, "sampler.steps": steps}
+    return {"sampler.placement": placement, "sampler.steps": steps}, calls

@@ -15,7 +15,7 @@ from diffusion_core.samplers import SAMPLERS
 from diffusion_core.sampling.runs import why_no_density
 from diffusion_core.score import stability_limit
 from diffusion_ui.figures.chart import Chart
-from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, series
 
 
@@ -53,14 +53,14 @@ def loss_terms(e: Experiment) -> Figure:
     return chart.figure()
 
 
-def loss_curve(e: Experiment, losses: Sequence[float], share: float = 1) -> Figure:
-    """A network's loss over its floor, after this share of its training."""
-    chart, total = Chart(240), e.model.iterations
-    panel = chart.panel("Training loss", Axis("iteration", (0, total)), Axis("loss"))
+def draw_loss(chart: Chart, e: Experiment, losses: Sequence[float], share: float) -> Panel:
+    """On the left, a network's loss over its floor, after this share of its training."""
+    total = e.model.iterations
+    panel = chart.panel("Training loss", Axis("iteration", (0, total)), Axis("loss"), (0, 2))
     panel.line(np.linspace(0, share * total, len(losses) + 1)[1:], losses, MODEL, "Network")
     floor = diagnostics.training_floor(e)
     panel.line([0, total], [floor] * 2, TRUTH, "Floor: the exact model", dash="dash")
-    return chart.figure()
+    return panel
 
 
 @cached
@@ -107,7 +107,8 @@ def error_against_calls(*runs: Experiment, metric: str) -> Figure:
     floor = floors(first.dataset, count)[metric]
     panel.line([2, max(reach)], [floor] * 2, TRUTH, f"Floor of {count:,} samples", dash="dash")
 
-    panel = chart.panel("Visited levels", Axis("t"), Axis("σ", log=True), (1, 2))
+    title = f"Levels that {first.sampler_kind.label} visits"
+    panel = chart.panel(title, Axis("t"), Axis("σ", log=True), (1, 2))
     every, visited = first.noise_schedule.levels[1:], first.levels[:-1]
     panel.line([v.t for v in every], [v.sigma for v in every], GUIDE, "Schedule")
     panel.dots([v.t for v in visited], [v.sigma for v in visited], SAMPLES, "Visited", 9)

@@ -1,4 +1,4 @@
-"""Ticks in the user's own units, for an axis that is drawn on a log-like scale."""
+"""Ticks at round values, for axes that are not drawn evenly."""
 
 import math
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from diffusion_core.data.units import LogScale
+from diffusion_core.numerics.arrays import Array
 
 _MOST = 7
 
@@ -23,6 +24,19 @@ def log_ticks(log: LogScale, low: float, high: float) -> dict[str, Any]:
         "ticktext": [_label(ticks[at]) for at in places],
         "ticks": "outside",
     }
+
+
+def uneven_ticks(at: Array, counts: Array) -> dict[str, Any]:
+    """Ticks at both ends and at the roundest whole numbers, where `counts` lie `at` 0 to 1."""
+    order, most = np.argsort(counts), round(counts.max())
+    sizes = [lead * 10**power for lead in (1, 5, 2, 3) for power in range(7, -1, -1)]
+    ticks: dict[float, int] = {}
+    for count in [most, 0, *sizes]:
+        place = float(np.interp(count, counts[order], at[order]))
+        if all(abs(place - other) > 0.085 for other in ticks):
+            ticks[place] = count
+    places = sorted(ticks)
+    return {"tickvals": places, "ticktext": [f"{ticks[place]:,}" for place in places]}
 
 
 def _round_values(log: LogScale, low: float, high: float) -> list[float]:

@@ -113,7 +113,7 @@ class Lesson(_Strict):
         if "placement" not in e.section("sampler"):
             return {}
         rivals = tuple(dict.fromkeys((e.sampler.kind, *View.samplers)))
-        race = {"samplers": rivals, "steps": len(e.levels) - 1}
+        race = {"samplers": rivals, "equal": "steps", "steps": len(e.levels) - 1}
         return race | {"placement": e.sampler.placement, "levels": e.sampler.levels}
 
     def view_values(self) -> links.Values:

@@ -227,7 +227,9 @@ def _with_kinds(values: Values) -> Values:
 
 def _from_format_1(values: Values) -> Values:
     """Give each pin the data and seed that it shared, and spell out the ends that the link's
-    placements had. The race takes those of `ddim`."""
+    placements had. The race takes those of `ddim`, and was at equal steps."""
+    if any(f"view.{name}" in values for name in ("samplers", "samplers_tab", "steps", "placement")):
+        values = {"view.equal": "steps"} | values
     shared = {key: value for key, value in values.items() if key.startswith(_SHARED)}
     for pin in (pin for pin in PINS if f"{pin}.sampler" in values):
         values = values | {f"{pin}.{key}": value for key, value in shared.items()}

@@ -33,7 +33,7 @@ class View:
     forward_tab: str = setting("noise", "View", "", choices={
         "noise": "Data to noise", "back": "One step back", "schedule": "Schedule"})
     training_tab: str = setting("step", "View", "", choices={
-        "step": "Learned step", "loss": "Loss and ELBO"})
+        "replay": "Training", "step": "Learned step", "loss": "Loss and ELBO"})
     score_tab: str = setting("annealing", "View", "", choices={
         "annealing": "Annealing", "plain": "Annealed or plain", "score": "Score", "loss": "Loss",
         "steps": "Step size"})
@@ -51,10 +51,17 @@ class View:
     z1: float = setting(-1.0, "Noisy point zₜ", "Where the step back begins.", -_FAR, _FAR)
     z2: float = setting(0.0, "Noisy point zₜ, second axis", "Where it begins.", -_FAR, _FAR)
     sigma: float = setting(0.15, "Noise level σ", "The level to look at.", 0.005, 50, log=True)
+    difference: bool = setting(False, "Model − truth", "Where there is too much or too little.")
+    drop: tuple[float, ...] = setting(
+        (), "Dropped particle", "Its place on the time axis, from 0 to 1, then its coordinates.",
+        -_FAR, _FAR, longest=3)
 
     samplers: tuple[str, ...] = setting(
         ("ddpm", "ddim", "heun", "dpmpp_2m"), "Samplers", "They all start from the same noise.",
-        choices=SAMPLERS, longest=8)
+        choices=SAMPLERS, longest=20)
+    equal: str = setting(
+        "calls", "Equal", "A step of Heun costs two model calls, so equal steps flatter it.",
+        choices={"calls": "Model calls", "steps": "Steps"})
     steps: int = setting(10, "Steps", "Levels that each sampler visits.", 1, 1000, log=True)
     placement: str = _borrowed("placement", "karras")
     levels: tuple[float, ...] = _borrowed("levels", SamplerSettings.levels)

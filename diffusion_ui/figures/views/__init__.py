@@ -1,18 +1,30 @@
 """Figures that show the data's own space. Each is drawn by the view that suits the data."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from diffusion_core.analysis.diagnostics import Point
 from diffusion_core.analysis.grids import thin
+from diffusion_core.analysis.learning import PREVIEW_STEPS, previews
+from diffusion_core.analysis.race import frames_reached
 from diffusion_core.experiment import Experiment
+from diffusion_core.models import trained_network
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
+from diffusion_core.sampling.runs import model_calls
 from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.curves import draw_loss
+from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.style import TRUTH, Figure
-from diffusion_ui.figures.views.base import View, step_label
+from diffusion_ui.figures.views.base import Drop, View
 from diffusion_ui.figures.views.line import Line
 from diffusion_ui.figures.views.plane import Plane
+
+_TRAINING_HEIGHT = 380
+_PREVIEW = f"Its samples, in {PREVIEW_STEPS} quick steps"
 
 
 def view_of(e: Experiment) -> View:
@@ -45,8 +57,8 @@ def score_field(e: Experiment, sigma: float) -> Figure:
 
 
 @cached
-def sampling(e: Experiment) -> Figure:
-    return view_of(e).sampling()
+def sampling(e: Experiment, difference: bool = False, drop: Drop = ()) -> Figure:
+    return view_of(e).sampling(difference, drop)
 
 
 @cached
@@ -69,13 +81,34 @@ def given_samples(e: Experiment, samples: Array) -> Figure:
 
 
 @cached
-def side_by_side(*runs: Experiment) -> Figure:
-    """Several runs, playing in step through the first one's levels."""
-    chart = Chart(*view_of(runs[0]).race_size)
-    steps = {number: runs[0].levels[number] for number in thin(len(runs[0].levels), 26)}
-    for column, e in enumerate(runs):
-        view_of(e).lane(chart, (column, len(runs)), steps)
-    return chart.figure([step_label(*step) for step in steps.items()])
+def side_by_side(*runs: Experiment, by_calls: bool = False) -> Figure:
+    """Several runs that play together, on a clock of model calls or of steps."""
+    view, unit = view_of(runs[0]), "model calls" if by_calls else "steps"
+    rows = math.ceil(len(runs) / view.most_lanes)
+    columns, heights = math.ceil(len(runs) / rows), view.lane_rows * rows
+    chart = Chart(sum(heights) + 76 * len(heights) + 20, heights)
+    finishes = [model_calls(e) if by_calls else len(e.levels) - 1 for e in runs]
+    clock, axis = thin(max(finishes) + 1, 26), Axis(unit, (max(finishes), 0))
+    for number, (e, finish) in enumerate(zip(runs, finishes, strict=True)):
+        row, column = divmod(number, columns)
+        view_of(e).lane(chart, (column, columns), row, frames_reached(e, clock, finish), axis)
+    return chart.figure(labels=[f"{time:,} of {clock[-1]:,} {unit}" for time in clock])
+
+
+def training_so_far(e: Experiment, losses: Sequence[float], share: float, samples: Array) -> Figure:
+    """A network's loss after this share of its training, and what it samples then."""
+    chart = Chart(_TRAINING_HEIGHT)
+    draw_loss(chart, e, losses, share)
+    view_of(e).given(chart, samples, _PREVIEW, (1, 2))
+    return chart.figure()
+
+
+@cached
+def training_replay(e: Experiment) -> Figure:
+    chart, (iterations, clouds) = Chart(_TRAINING_HEIGHT), previews(e.training)
+    draw_loss(chart, e, trained_network(e.training).losses, 1).cursor(np.array(iterations))
+    view_of(e).changing(chart, clouds, _PREVIEW, (1, 2))
+    return chart.figure(labels=[f"iteration {iteration:,}" for iteration in iterations])
 
 
 @cached

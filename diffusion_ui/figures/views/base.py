@@ -1,25 +1,28 @@
 """What every view shares, and the figures that it may draw."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 
+from diffusion_core.analysis.diagnostics import mode_order
+from diffusion_core.analysis.follow import follow
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
+from diffusion_core.metrics import Metrics
+from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.sampling.runs import frame_levels, model_calls
+from diffusion_core.sampling.runs import frame_levels, model_calls, rehearsal
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import view_box
-from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import GUIDE, Figure
+from diffusion_ui.figures.panel import Panel
+from diffusion_ui.figures.style import DROPPED, GUESS, GUIDE, Figure, fade
+from diffusion_ui.figures.views.time_axis import Timeline
 
 Cell = tuple[int, int]  # (column, columns)
-PATHS = 7
-
-
-def step_label(number: int, level: Level) -> str:
-    return f"step {number}, σ = {level.sigma:.3g}"
+Drop = tuple[float, ...]  # a particle's place on the time axis, then its coordinates; or nothing
+STAGE_HEIGHT = 426  # without the player
 
 
 def _left_out(*_: Any) -> NoReturn:
@@ -30,7 +33,8 @@ class View:
     """One way to draw an experiment. It defines those figures that have a meaning in it."""
 
     output_height = 420
-    race_size: tuple[int, tuple[int, ...]] = 390, (1,)  # the height, and each row's share of it
+    lane_rows: tuple[int, ...]  # the height of each row of a run's panels in a race
+    most_lanes = 4  # side by side
 
     data_picture: Callable[..., Figure] = _left_out
     forward_process: Callable[..., Figure] = _left_out
@@ -40,7 +44,8 @@ class View:
     sampling: Callable[..., Figure] = _left_out
     output: Callable[..., object] = _left_out  # the samples over the truth, in a cell of a chart
     given: Callable[..., object] = _left_out  # the same, for samples from anywhere
-    lane: Callable[..., None] = _left_out  # one run's column in a race
+    changing: Callable[..., object] = _left_out  # the same, for samples that change in each frame
+    lane: Callable[..., object] = _left_out  # one run's panels in a race
     thumbnail: Callable[..., Array] = _left_out  # (160, 240) opacities
 
     def __init__(self, e: Experiment) -> None:
@@ -54,17 +59,47 @@ class View:
     def draws(self, figure: str) -> bool:
         return getattr(type(self), figure) is not _left_out
 
-    def lane_title(self) -> str:
-        return f"{self.e.sampler_kind.label}, {model_calls(self.e):,} calls"
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline.of_run(self.e)
 
-    def timeline(self) -> tuple[Axis, Array, list[Level], list[str]]:
-        """The time axis, and each recorded frame's place on it, level and label."""
-        numbers, levels = frame_levels(self.e)
-        if self.e.sampler_kind.ancestral and self.e.sampler.placement == "even":
-            times = np.array([level.t for level in levels])
-            return Axis("t", (times[0], 0)), times, levels, [f"t = {t:.0f}" for t in times]
-        labels = list(map(step_label, numbers, levels))
-        return Axis("step", (0, numbers[-1])), np.array(numbers), levels, labels
+    @property
+    def path_count(self) -> int:
+        """Noisy paths soon become a scribble, and smooth ones show the flow."""
+        return 6 // self.e.dataset.dim if rehearsal(self.e).noisy else 40
+
+    def lane_score(self) -> str:
+        name, calls = leading_distance(self.e.dataset), model_calls(self.e)
+        error = f"{'TV' if name == 'tv' else name} {Metrics(self.e)[name]:.3f}"
+        return f"{calls:,} call{'s' * (calls > 1)}, {error}"
+
+    def numbered_modes(self) -> Array:
+        """(modes, 2, d): the mean and std of each mode that gets a number, in their order."""
+        order = mode_order(self.e.dataset) or []
+        components = np.argsort(self.truth.modes)[order if len(order) > 1 else []]
+        return np.stack([self.truth.means[components], self.truth.stds[components]], 1)
+
+    def draw_dropped(self, panel: Panel, drop: Drop) -> None:
+        """Let a click drop a particle, and show the one that was. In 1D, time runs across."""
+        if self.e.sampler_kind.loop:  # it cannot be joined half way
+            return
+        panel.listen("click")
+        if not drop:
+            return
+        time = self.timeline
+        frame = time.nearest(drop[0])
+        tracks = [track[time.shown] for track in follow(self.e, frame, drop[1:])]
+        if self.e.dataset.dim == 1:
+            across = np.maximum(time.at[time.shown], time.at[frame])
+            tracks = [np.column_stack([across, track]) for track in tracks]
+        path, guess = (track[:, None] for track in tracks)
+        tether = np.concatenate([path, guess], 1)
+        panel.moving_line(tether[..., 0], tether[..., 1], GUIDE, width=1.3, dash=True)
+        panel.moving_trails(guess, GUESS, "Its guess x̂", 1.8)
+        panel.moving_trails(path, DROPPED, "Your particle", 2.6)
+        panel.moving_dots(path[[0] * len(path)], fade(DROPPED, 0.6), size=8)
+        panel.moving_dots(guess, GUESS, size=8)
+        panel.moving_dots(path, DROPPED, size=11)
 
     def step_back_frame(self, t: int) -> tuple[int, Level, tuple[str, str]]:
         """The recorded frame nearest to t, its level, and the titles of the step's two panels."""
@@ -79,3 +114,10 @@ class View:
             x, y, *_ = *points.T, np.zeros(len(points))
             line = {"color": GUIDE, "width": 1.5}
             panel.dots(x, y, GUIDE, "Training points", 9, symbol=symbol, line=line)
+
+
+def write(panel: Panel, x: Any, y: Any, texts: Any, where: str = "top center") -> None:
+    """Words or numbers at points."""
+    look = {"mode": "text", "textposition": where, "hoverinfo": "skip"}
+    if len(texts):
+        panel.add(panel.xy(x, y) | look | {"text": [str(text) for text in texts]})

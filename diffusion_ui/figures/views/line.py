@@ -1,26 +1,29 @@
 """One-dimensional data: densities as curves, and as heatmaps over time."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from diffusion_core.analysis import diagnostics
-from diffusion_core.analysis.grids import centres, curve, grid, grid_points, thin
+from diffusion_core.analysis.grids import centres, curve, grid, grid_points
+from diffusion_core.analysis.timeline import resampled
 from diffusion_core.ddpm import marginal
-from diffusion_core.metrics import Metrics
-from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.sampling.runs import particles, why_no_density
+from diffusion_core.sampling.runs import frame_levels, particles, why_no_density
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import data_axis, on_scale
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
-from diffusion_ui.figures.views.base import PATHS, Cell, View
+from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, write
+from diffusion_ui.figures.views.time_axis import Timeline
+
+_FULL_DIFFERENCE = 0.25  # of the true peak at that time
 
 
 class Line(View):
-    output_height, race_size = 320, (460, (1, 1))
+    output_height, lane_rows = 320, (140, 110)
 
     def thumbnail(self) -> Array:
         density = curve(self.truth, grid(self.truth.box(3.5), 240)[0])
@@ -33,6 +36,7 @@ class Line(View):
         across, up = data_axis(self.e, data.box), self._density_axis(density.max())
         panel = chart.panel(self.data_title, across, up)
         if data.pool is None:
+            self._number_modes(panel)
             panel.area(centres(edges), density, TRUTH)
         else:
             heights = curve(data.pool[:100_000], data.edges[0])
@@ -43,23 +47,29 @@ class Line(View):
     def forward_process(self, t: int, x: diagnostics.Point) -> Figure:
         e, chart = self.e, Chart(520, rows=(1.2, 1))
         levels, from_x, paths = diagnostics.forward_walks(e, x)
-        times, edges = np.array([level.t for level in levels]), grid(self.box, 150)[0]
-        time, z = Axis("t", (0, e.noise_schedule.T)), self._latent_axis()
-        left = chart.panel("Marginals q(zₜ)", time, z, (0, 2))
-        self._shade_marginals(left, times, levels)
-        left.lines(times[:, None], paths[:, :PATHS, 0], SAMPLES, "Forward paths")
-        left.rule(t)
-        right = chart.panel("Kernel q(zₜ | x)", time, z, (1, 2))
-        columns = np.array([curve(diagnostics.kernel(e, int(max(n, 1)), x), edges) for n in times])
-        right.shade(times, centres(edges), columns, 3, SERIES[0], top=0.7)
-        right.lines(times[:, None], from_x[..., 0], SAMPLES, "Forward paths")
-        right.rule(t)
+        time, edges = Timeline.of_walk(e, levels), grid(self.box, 150)[0]
+        kernels = [diagnostics.kernel(e, int(max(level.t, 1)), x) for level in levels]
+        maps = [
+            ("Marginals q(zₜ)", self._marginals(levels, edges), TRUTH, paths[:, :6]),
+            ("Kernel q(zₜ | x)", np.array([curve(k, edges) for k in kernels]), SERIES[0], from_x),
+        ]
+        for column, (title, heights, colour, walks) in enumerate(maps):
+            panel = self._over_time(chart, title, time, (column, 2))
+            _heat(panel, time, edges, heights / _peaks(heights), colour)
+            panel.lines(time.at[:, None], walks[..., 0], SAMPLES, "Forward paths")
+            panel.rule(float(np.interp(t, time.counts, time.at)))
+        for trace in chart.traces:  # a label would show the place on the axis, not t
+            trace["hoverinfo"] = "skip"
         edges = grid(self.box, 400)[0]
         at, data = centres(edges), curve(self.truth, edges)
-        below = chart.panel(f"Slices at t = {t}", z, self._density_axis(max(*data, 0.8)), row=1)
+        now = self._marginal(e.noise_schedule.levels[t], edges)
+        kernel, peak = curve(diagnostics.kernel(e, t, x), edges), max(*data, 0.8)
+        up = self._density_axis(peak)
+        below = chart.panel(f"Slices at t = {t}", self._latent_axis(), up, row=1)
         below.line(at, data, fade(TRUTH, 0.6), f"{self.truth_name} at t = 0", 1.3, dash="dot")
-        below.area(at, self._marginal(e.noise_schedule.levels[t], edges), TRUTH, "q(zₜ)")
-        below.line(at, curve(diagnostics.kernel(e, t, x), edges), SERIES[0], "q(zₜ | x)")
+        below.area(at, now, TRUTH, "q(zₜ)")
+        shrink = max(1, int(np.ceil(kernel.max() / (1.55 * peak))))  # so that the axis holds still
+        below.line(at, kernel / shrink, SERIES[0], "q(zₜ | x)" + f" ÷ {shrink}" * (shrink > 1))
         return chart.figure()
 
     def step_back(self, t: int, z: diagnostics.Point) -> Figure:
@@ -106,93 +116,112 @@ class Line(View):
         panel.line(y, error, MODEL, "Learned", 1.6)
         return chart.figure()
 
-    def sampling(self) -> Figure:
-        e, run, chart = self.e, particles(self.e), Chart(440, rows=(1, 1))
-        time, times, levels, labels = self.timeline()
-        model = chart.panel("Model's marginals", time, self._latent_axis(), (0, 2))
-        edges = grid(self.box, 150)[0]
-        columns = diagnostics.model_marginals(e, range(len(levels)), edges)
-        model.shade(times, centres(edges), columns, curve(self.truth, edges).max(), MODEL)
-        if e.sampler_kind.ladder and len(e.levels) <= 41:
-            changes = np.arange(1, len(e.levels) - 1) * e.sampler.steps_per_level
-            model.lines(changes[None], self.box, fade(GUIDE, 0.6), "Next level", 1)
-        model.lines(times[:, None], run.paths[:, :PATHS, 0], SAMPLES, "Samples")
-        title = "Estimated marginals" if self.estimated else "True marginals"
-        self._shade_marginals(chart.panel(title, time, model.y, (1, 2)), times, levels)
-        shown, clouds = thin(len(levels), 51), [*run.paths[:-1], run.final]
-        for panel in chart.panels:
-            panel.cursor(times[shown])
-        bins, fine, rough = self._edges(self.box)
-        up = self._density_axis(curve(self.truth, fine).max())
-        panel = chart.panel(self.output_title, data_axis(e, self.box), up, row=1)
-        self._play(panel, [clouds[n] for n in shown], [levels[n] for n in shown], bins, fine)
+    def sampling(self, difference: bool = False, drop: Drop = ()) -> Figure:
+        e, chart, time = self.e, Chart(STAGE_HEIGHT), self.timeline
+        edges, at = grid(self.box, 150)[0], time.at[time.shown]
+        true = self._marginals(time.levels, edges)
+        learned = diagnostics.model_marginals(e, range(len(true)), edges) / _peaks(true)
+        true /= _peaks(true)
+        above = self._over_time(chart, "Model's marginals", time, (0, 2), labelled=False)
+        _heat(above, time, edges, learned, MODEL)
+        if difference:
+            title = f"Model − {'estimate' if self.estimated else 'truth'}"
+            title += f", full colour at {_FULL_DIFFERENCE:.0%} of the peak"
+            below = self._over_time(chart, title, time, (0, 2))
+            for sign, colour, name in (1, MODEL, "Too much"), (-1, TRUTH, "Too little"):
+                excess = (sign * (learned - true) / _FULL_DIFFERENCE).clip(0)
+                _heat(below, time, edges, excess**0.7, colour)
+                below.dots([np.nan], [np.nan], colour, name, 10, symbol="square")
+        else:
+            title = "Estimated marginals" if self.estimated else "True marginals"
+            below = self._over_time(chart, title, time, (0, 2))
+            _heat(below, time, edges, true, TRUTH)
+        chart.layout["yaxis"]["domain"], chart.layout["yaxis2"]["domain"] = [0.55, 1], [0, 0.45]
+        paths = particles(e).paths[time.shown, : min(self.path_count, 24), 0]
+        _grow(above, at[:, None], paths)
+        for panel in above, below:
+            panel.cursor(at)
+        self.draw_dropped(above, drop)
+        if not e.sampler_kind.loop:
+            below.listen("click")
+
+        (bins, fine, rough), panel = self._edges(self.box), self._output_panel(chart)
+        clouds = [*particles(e).paths[time.shown[:-1]], particles(e).final]
+        _bars(panel, clouds, bins)
+        truths = self._marginals([time.levels[frame] for frame in time.shown], fine)
+        panel.moving_line(centres(fine), truths, TRUTH, self.truth_name)
         if not why_no_density(e):
-            learned = diagnostics.model_marginals(e, shown, rough)
-            panel.moving_line(centres(rough), learned, MODEL, "Model, noise-free", 1.6)
+            heights = diagnostics.model_marginals(e, time.shown, rough)
+            panel.moving_line(centres(rough), heights, MODEL, "Model, noise-free", 1.6)
+        self._number_modes(panel)
         self.mark_training_points(panel, "line-ns")
-        return chart.figure([labels[n] for n in shown])
+        return chart.figure(labels=time.labels)
 
-    def _play(
-        self, panel: Panel, clouds: list[Array], levels: list[Level], bins: Array, fine: Array
-    ) -> None:
-        """Each cloud's histogram over the true marginal at its level."""
-        bars = np.array([curve(cloud, bins) for cloud in clouds])
-        panel.moving_line(centres(bins), bars, SAMPLES, "Samples", 0.8, fill=True, stepped=True)
-        exact = np.array([self._marginal(level, fine) for level in levels])
-        panel.moving_line(centres(fine), exact, TRUTH, self.truth_name)
-
-    def output(
-        self, chart: Chart, title: str, cell: Cell = (0, 1), row: int = 0, box: Array | None = None
-    ) -> list[int]:
-        """Gives the traces of the samples, the truth and, if there is one, the noise-free curve."""
-        e, box = self.e, self.e.dataset.box if box is None else box
-        traces = self.given(chart, particles(e).final, title, cell, row, box)
-        panel, rough = chart.panels[-1], self._edges(box)[2]
-        if not why_no_density(e):
-            (learned,) = diagnostics.model_marginals(e, [-1], rough)
-            traces.append(panel.line(centres(rough), learned, MODEL, "Model, noise-free", 1.6))
+    def output(self, chart: Chart, title: str, cell: Cell) -> None:
+        panel = self.given(chart, particles(self.e).final, title, cell)
+        if not why_no_density(self.e):
+            rough = self._edges(self.e.dataset.box)[2]
+            (learned,) = diagnostics.model_marginals(self.e, [-1], rough)
+            panel.line(centres(rough), learned, MODEL, "Model, noise-free", 1.6)
+        self._number_modes(panel)
         self.mark_training_points(panel, "line-ns")
-        return traces
 
-    def given(
-        self,
-        chart: Chart,
-        samples: Array,
-        title: str,
-        cell: Cell = (0, 1),
-        row: int = 0,
-        box: Array | None = None,
-    ) -> list[int]:
-        box = self.e.dataset.box if box is None else box
-        bins, fine, _ = self._edges(box)
+    def given(self, chart: Chart, samples: Array, title: str, cell: Cell = (0, 1)) -> Panel:
+        bins, panel = self._edges(self.e.dataset.box)[0], self._truth_panel(chart, title, cell)
+        panel.area(centres(bins), curve(samples, bins), SAMPLES, "Samples", True)
+        return panel
+
+    def changing(self, chart: Chart, clouds: Array, title: str, cell: Cell) -> None:
+        _bars(self._truth_panel(chart, title, cell), clouds, self._edges(self.e.dataset.box)[0])
+
+    def lane(self, chart: Chart, cell: Cell, row: int, frames: list[int], clock: Axis) -> None:
+        e, edges, across = self.e, grid(self.box, 100)[0], data_axis(self.e, self.box)
+        run, levels = particles(e), frame_levels(e)[1]
+        down = replace(clock, title="", ticks=False) if cell[0] else clock
+        above = chart.panel(e.sampler_kind.label, replace(across, title=""), down, cell, 2 * row)
+        times = np.linspace(0, max(np.asarray(clock.span)), len(frames))[:, None]
+        # A path runs straight between its steps, however many calls each takes.
+        reached, first = np.unique(frames, return_index=True)
+        tracks = resampled(times[first, 0], run.paths[reached, :24, 0], times[:, 0])
+        _grow(above, tracks, times)
+        up = self._density_axis(curve(self.truth, edges).max(), cell)
+        below = chart.panel(self.lane_score(), across, up, cell, 2 * row + 1)
+        clouds = [*run.paths[:-1], run.final]
+        _bars(below, [clouds[frame] for frame in frames], edges)
+        truths = self._marginals([levels[frame] for frame in frames], edges)
+        below.moving_line(centres(edges), truths, TRUTH, self.truth_name, 1.6)
+
+    def _truth_panel(self, chart: Chart, title: str, cell: Cell) -> Panel:
+        box = self.e.dataset.box
+        fine = self._edges(box)[1]
         truth = curve(self.truth, fine)
         up = self._density_axis(truth.max(), cell)
-        panel = chart.panel(title, data_axis(self.e, box), up, cell, row)
-        bars = panel.area(centres(bins), curve(samples, bins), SAMPLES, "Samples", True)
-        return [bars, panel.line(centres(fine), truth, TRUTH, self.truth_name)]
+        panel = chart.panel(title, data_axis(self.e, box), up, cell)
+        panel.line(centres(fine), truth, TRUTH, self.truth_name)
+        return panel
 
-    def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> None:
-        e, edges, across = self.e, grid(self.box, 100)[0], data_axis(self.e, self.box)
-        clouds = diagnostics.clouds_at(e, list(steps.values()))
-        down = Axis("" if cell[0] else "step", (max(steps), 0), ticks=not cell[0])
-        above = chart.panel(self.lane_title(), replace(across, title=""), down, cell)
-        tracks = clouds[:, :14, 0]
-        above.lines(tracks, np.array(list(steps))[:, None], fade(SAMPLES, 0.8), "Samples")
-        heights = np.broadcast_to(np.array(list(steps))[:, None], tracks.shape)
-        above.moving_dots(np.stack([tracks, heights], -1), SAMPLES, size=6)
-        name = leading_distance(e.dataset)
-        error = f"{'TV' if name == 'tv' else name.capitalize()} {Metrics(e)[name]:.3f}"
-        up = self._density_axis(curve(self.truth, edges).max(), cell)
-        below = chart.panel(error, across, up, cell, row=1)
-        self._play(below, [*clouds[:-1], particles(e).final], list(steps.values()), edges, edges)
+    def _output_panel(self, chart: Chart) -> Panel:
+        up = self._density_axis(curve(self.truth, self._edges(self.box)[1]).max())
+        return chart.panel(self.output_title, data_axis(self.e, self.box), up, (1, 2))
+
+    def _over_time(
+        self, chart: Chart, title: str, time: Timeline, cell: Cell, labelled: bool = True
+    ) -> Panel:
+        panel = chart.panel(title, time.axis(labelled), self._latent_axis(), cell)
+        chart.layout[f"xaxis{panel.suffix}"] |= time.ticks()
+        return panel
+
+    def _number_modes(self, panel: Panel) -> None:
+        x, top = self.numbered_modes()[:, 0, 0], 0.93 * np.asarray(panel.y.span)[1]
+        if len(x):
+            panel.lines(x[None], np.array([[0], [top]]), fade(GUIDE, 0.25), width=1)
+        write(panel, x, np.full(len(x), top), range(1, len(x) + 1))
 
     def _marginal(self, level: Level, edges: Array) -> Array:
         return curve(marginal(self.truth, level), edges)
 
-    def _shade_marginals(self, panel: Panel, times: Array, levels: list[Level]) -> None:
-        edges = grid(self.box, 150)[0]
-        columns = np.array([self._marginal(level, edges) for level in levels])
-        panel.shade(times, centres(edges), columns, curve(self.truth, edges).max(), TRUTH)
+    def _marginals(self, levels: list[Level], edges: Array) -> Array:
+        return np.array([self._marginal(level, edges) for level in levels])
 
     def _edges(self, box: Array) -> tuple[Array, Array, Array]:
         """Bins for the samples, the truth and the model. Rough curves take the samples'."""
@@ -207,3 +236,26 @@ class Line(View):
     def _density_axis(self, peak: float, cell: Cell = (0, 1)) -> Axis:
         scale, first = 1 / float(self.e.dataset.scale[0]), not cell[0]
         return Axis(on_scale(self.e, "density") * first, (0, 1.6 * peak), scale=scale, ticks=first)
+
+
+def _peaks(heights: Array) -> Array:
+    return np.maximum(heights.max(1, keepdims=True), 1e-30)
+
+
+def _heat(panel: Panel, time: Timeline, edges: Array, shares: Array, colour: str) -> None:
+    """(frames, bins) shares of full colour, stretched along the time axis."""
+    across = centres(np.linspace(0, 1, 201))
+    values = resampled(time.at, shares, across).clip(0, 1)
+    panel.shade(across, centres(edges), values**1.7, 1, colour, top=0.8)
+
+
+def _grow(panel: Panel, x: Array, y: Array) -> None:
+    """(frames, n) paths that grow, each with a dot at its head."""
+    paths = np.stack(np.broadcast_arrays(x, y), -1)
+    panel.moving_trails(paths, fade(SAMPLES, 0.9), width=1.1)
+    panel.moving_dots(paths, SAMPLES, size=5)
+
+
+def _bars(panel: Panel, clouds: Iterable[Array], edges: Array) -> None:
+    heights = np.array([curve(cloud, edges) for cloud in clouds])
+    panel.moving_line(centres(edges), heights, SAMPLES, "Samples", 0.8, fill=True, stepped=True)

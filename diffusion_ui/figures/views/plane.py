@@ -5,25 +5,28 @@ from dataclasses import replace
 import numpy as np
 
 from diffusion_core.analysis import diagnostics
-from diffusion_core.analysis.grids import centres, grid, grid_points, thin
+from diffusion_core.analysis.grids import centres, grid, grid_points
+from diffusion_core.analysis.timeline import resampled
 from diffusion_core.data.dataset import training_set
 from diffusion_core.ddpm import marginal
+from diffusion_core.metrics.distances import histogram
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.sampling.runs import particles
-from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import data_axis
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
-from diffusion_ui.figures.views.base import PATHS, Cell, View
+from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, write
+from diffusion_ui.figures.views.time_axis import Timeline
 
 _MAX_DOTS = 1500
-_TRAIL = 14  # frames of a path that stay in view
 _ARROWS = 17  # along each axis
 
 
 class Plane(View):
+    lane_rows, most_lanes = (250,), 3
+
     def thumbnail(self) -> Array:
         box = self.truth.box(3.5)
         pixel, (x, y) = np.ptp(box, axis=0).max() / 160, box.mean(0)
@@ -38,23 +41,24 @@ class Plane(View):
             title, cell = "Decorrelated", (1, 2)
         panel = self._panel(chart, title, cell, data.box)
         _shade(panel, self.truth, cells=160)
+        self._number_modes(panel)
         if data.pool is not None:
             panel.cloud(data.pool[:_MAX_DOTS], fade(GUIDE, 0.8), "Training points")
             _outline(panel, self.truth, TRUTH, self.truth_name)
         return chart.figure()
 
     def forward_process(self, t: int, x: diagnostics.Point) -> Figure:
-        chart = Chart(440)
+        chart = Chart(STAGE_HEIGHT)
         levels, from_x, paths = diagnostics.forward_walks(self.e, x)
-        labels = [f"t = {level.t:.0f}" for level in levels]
-        labels = self._animate(chart, "Data turning into noise", paths, levels, labels)
+        time = Timeline.of_walk(self.e, levels)
+        self._animate(chart, "Data turning into noise", paths, time, 3)
         panel = self._panel(chart, f"Kernel and marginal at t = {t}", (1, 2))
         _shade(panel, marginal(self.truth, self.e.noise_schedule.levels[t]))
         walked = from_x[[level.t <= t for level in levels]]
         panel.lines(walked[..., 0], walked[..., 1], fade(SERIES[0], 0.7), "Paths from x", 1)
         _outline(panel, diagnostics.kernel(self.e, t, x), SERIES[0], "Kernel q(zₜ | x)")
         panel.cloud([x], SERIES[0], "x", 11, symbol="x")
-        return chart.figure(labels, shown=0)
+        return chart.figure(labels=time.labels, shown=0)
 
     def step_back(self, t: int, z: diagnostics.Point) -> Figure:
         chart, (true, model, near) = Chart(440), diagnostics.steps_back(self.e, t, z)
@@ -99,16 +103,19 @@ class Plane(View):
         _outline(panel, noisy, TRUTH, "Noisy data")
         return chart.figure()
 
-    def sampling(self) -> Figure:
-        chart, (_, _, levels, labels) = Chart(440), self.timeline()
-        labels = self._animate(
-            chart, "Particles and paths", particles(self.e).paths, levels, labels
-        )
-        self.output(chart, self.output_title, (1, 2))
-        return chart.figure(labels)
+    def sampling(self, difference: bool = False, drop: Drop = ()) -> Figure:
+        chart, paths, time = Chart(STAGE_HEIGHT), particles(self.e).paths, self.timeline
+        panel = self._animate(chart, "From noise to data", paths, time, self.path_count)
+        self.draw_dropped(panel, drop)
+        if difference:
+            self._difference(chart)
+        else:
+            self.output(chart, self.output_title, (1, 2))
+        return chart.figure(labels=time.labels)
 
     def output(self, chart: Chart, title: str, cell: Cell) -> None:
         self.given(chart, particles(self.e).final, title, cell)
+        self._number_modes(chart.panels[-1])
         self.mark_training_points(chart.panels[-1], "x-thin")
 
     def given(self, chart: Chart, samples: Array, title: str, cell: Cell = (0, 1)) -> None:
@@ -117,12 +124,42 @@ class Plane(View):
         panel.cloud(shown, fade(SAMPLES, 0.75), "Samples")
         _outline(panel, self.truth, TRUTH, self.truth_name)
 
-    def lane(self, chart: Chart, cell: Cell, steps: dict[int, Level]) -> None:
-        panel, paths = self._panel(chart, self.lane_title(), cell), particles(self.e).paths
+    def changing(self, chart: Chart, clouds: Array, title: str, cell: Cell) -> None:
+        panel = self._panel(chart, title, cell, self.e.dataset.box)
+        _outline(panel, self.truth, TRUTH, self.truth_name)
+        panel.moving_dots(clouds, fade(SAMPLES, 0.75), "Samples")
+
+    def lane(self, chart: Chart, cell: Cell, row: int, frames: list[int], clock: Axis) -> None:
+        across, up = (data_axis(self.e, self.e.dataset.box, axis) for axis in (0, 1))
+        across = replace(across, title=self.lane_score(), ticks=False)
+        up = replace(up, title="", ticks=False)
+        panel = chart.panel(self.e.sampler_kind.label, across, up, cell, row, not self.estimated)
         _shade(panel, self.truth)
-        panel.lines(paths[:, :5, 0], paths[:, :5, 1], fade(GUIDE, 0.8), "Paths", 1)
-        clouds = diagnostics.clouds_at(self.e, list(steps.values()))
-        panel.moving_dots(clouds[:, : 1600 // cell[1]], SAMPLES, "Samples")
+        # A path runs straight between its steps, however many calls each takes.
+        reached, first = np.unique(frames, return_index=True)
+        steps = particles(self.e).paths[reached, :600].reshape(len(reached), -1)
+        paths = resampled(first, steps, np.arange(len(frames))).reshape(len(frames), -1, 2)
+        panel.moving_dots(paths, fade(SAMPLES, 0.75), "Samples")
+        _trails(panel, paths[:, : min(self.path_count, 24)])
+
+    def _difference(self, chart: Chart) -> None:
+        """Where the samples are too many or too few, in standard errors of a perfect sampler."""
+        box, samples = self.e.dataset.box, particles(self.e).final
+        edges, count = grid(box, 48), len(samples)
+        true = self.truth.bin_masses(edges)
+        excess = count * (histogram(samples, edges) - true) / np.sqrt(count * true + 1)
+        title = f"Samples − {'estimate' if self.estimated else 'truth'}, full at 6 std. errors"
+        panel, (x, y) = self._panel(chart, title, (1, 2), box), map(centres, edges)
+        for sign, colour, name in (1, MODEL, "Too much"), (-1, TRUTH, "Too little"):
+            panel.shade(x, y, (sign * excess / 6).clip(0, 1) ** 3, 1, colour)
+            panel.dots([np.nan], [np.nan], colour, name, 10, symbol="square")
+        _outline(panel, self.truth, fade(GUIDE, 0.6), self.truth_name)
+        self._number_modes(panel)
+
+    def _number_modes(self, panel: Panel) -> None:
+        means, stds = self.numbered_modes().transpose(1, 0, 2)
+        x, y = (means + 1.9 * stds).T
+        write(panel, x, y, range(1, len(x) + 1), "top right")
 
     def _panel(self, chart: Chart, title: str, cell: Cell, box: Array | None = None) -> Panel:
         """Among four or more, only the first labels its vertical axis."""
@@ -135,16 +172,17 @@ class Plane(View):
         return float(0.9 * np.ptp(self.box, axis=0).min() / _ARROWS)
 
     def _animate(
-        self, chart: Chart, title: str, paths: Array, levels: list[Level], labels: list[str]
-    ) -> list[str]:
-        """Particles and a few trails over the moving true density."""
-        panel = self._panel(chart, title, (0, 2))
-        shown, edges = thin(len(levels), 34), grid(self.box, 96)
-        masses = np.array([marginal(self.truth, levels[n]).bin_masses(edges) for n in shown])
-        panel.moving_shade(self.box, masses / masses.max((1, 2), keepdims=True).clip(1e-30), TRUTH)
-        panel.moving_trails(paths[shown, :PATHS], GUIDE, "Recent paths", length=_TRAIL)
-        panel.moving_dots(paths[shown, :1000], SAMPLES, "Samples")
-        return [labels[n] for n in shown]
+        self, chart: Chart, title: str, paths: Array, time: Timeline, trails: int
+    ) -> Panel:
+        """Particles and a few growing paths over the moving true density."""
+        panel, edges = self._panel(chart, title, (0, 2)), grid(self.box, 64)
+        laws = [marginal(self.truth, time.levels[frame]) for frame in time.shown]
+        masses = np.array([law.bin_masses(edges) for law in laws])
+        peaks = np.maximum(masses.max((1, 2), keepdims=True), 1e-30)
+        panel.moving_shade(self.box, masses / peaks, TRUTH, top=0.4)
+        panel.moving_dots(paths[time.shown, :_MAX_DOTS], fade(SAMPLES, 0.75), "Samples")
+        _trails(panel, paths[time.shown, :trails])
+        return panel
 
     def _draw_as_given(self, chart: Chart) -> None:
         """Decorrelated points in their own two columns."""
@@ -157,6 +195,11 @@ class Plane(View):
         x, y = ((column - axis.shift) / axis.scale for column, axis in zip(v.T, axes, strict=True))
         panel = chart.panel("Your points", axes[0], axes[1], (0, 2))
         panel.dots(x, y, fade(GUIDE, 0.8), "Training points")
+
+
+def _trails(panel: Panel, paths: Array) -> None:
+    panel.moving_trails(paths, fade(MODEL, 0.85), "Paths", 1.3)
+    panel.moving_dots(paths, MODEL, size=5)
 
 
 def _masses(panel: Panel, mixture: Mixture, cells: int) -> tuple[Array, Array, Array]:
