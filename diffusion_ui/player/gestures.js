@@ -17,7 +17,7 @@ DenoiseLab.plugins.push((player) => {
 
   plot.addEventListener("pointerdown", (event) => {
     gesture = event.button === 0 && listens(event);
-    if (gesture && gesture.kind !== "click") plot.setPointerCapture(event.pointerId);
+    if (gesture) plot.setPointerCapture(event.pointerId); // or Plotly's cover takes the release
   });
   plot.addEventListener("touchstart", (event) => gesture && gesture.kind !== "click" && event.preventDefault(), { capture: true, passive: false });
   plot.addEventListener("pointermove", (event) => {
