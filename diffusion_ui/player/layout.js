@@ -17,9 +17,10 @@
       if (up.dtick === "D2") up.dtick = 1; // there is room for whole decades only
       if (across.type === "category") across.tickfont = { size: 9 };
     });
-    layout.margin.t = 34 + 24 * Math.ceil(names / 2);
-    layout.legend = { ...layout.legend, x: 0, xref: "container" };
+    const tools = 26; // pixels above the legend
+    layout.margin.t = tools + 34 + 24 * Math.ceil(names / 2);
     layout.height = inner + layout.margin.t + layout.margin.b;
+    layout.legend = { ...layout.legend, x: 0, xref: "container", y: 1 - tools / layout.height };
   }
 
   DenoiseLab.fitted = (figure, { width, height, colour, family }) => {
