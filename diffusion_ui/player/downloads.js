@@ -7,6 +7,7 @@
   const [PADDING, LABEL_HEIGHT] = [10, 26];
   const [PNG_SCALE, GIF_SCALE] = [3, 1];
   const GIF_MS = { first: 400, frame: 70, last: 1600 };
+  const GIF_STEPS = 60; // at most, as each adds to the size
 
   const html = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const plain = (markup) => new DOMParser().parseFromString(markup, "text/html").body.textContent;
@@ -51,13 +52,14 @@
       });
     const layout = Object.fromEntries(Object.entries(figure.layout).filter(([name]) => !/^[xy]axis/.test(name)));
     for (const name of [`xaxis${suffix}`, `yaxis${suffix}`]) {
-      layout[name] = { ...figure.layout[name], domain: [0, 1], showticklabels: true };
+      layout[name] = { ...figure.layout[name], domain: [0, 1] };
     }
     // A panel without numbers up its side shares the axis of the last one before it with them.
     const ups = panelsOf(figure).map((panel) => figure.layout[`yaxis${panel.suffix}`]);
     const upToHere = ups.slice(0, ups.indexOf(figure.layout[`yaxis${suffix}`]) + 1);
     const up = layout[`yaxis${suffix}`];
-    if (!up.title?.text) up.title = upToHere.findLast((axis) => axis.showticklabels)?.title;
+    const numbered = upToHere.findLast((axis) => axis.showticklabels);
+    if (numbered) Object.assign(up, { showticklabels: true, title: up.title?.text ? up.title : numbered.title });
     for (const list of ["annotations", "images", "shapes"]) {
       layout[list] = layout[list]?.filter(({ xref }) => here(xref)) ?? [];
     }
@@ -222,7 +224,7 @@
     const { width, height } = paint(0).canvas;
     const pixels = (share) => paint(share * (scene.player.frames - 1)).getImageData(0, 0, width, height).data;
     const gif = new DenoiseLab.Gif(width, height, [0, 0.25, 0.5, 0.75, 1].map(pixels));
-    const last = Math.ceil(scene.player.duration / GIF_MS.frame);
+    const last = Math.min(Math.ceil(scene.player.duration / GIF_MS.frame), GIF_STEPS);
     for (let frame = 0; frame <= last; frame++) {
       gif.add(pixels(frame / last), { 0: GIF_MS.first, [last]: GIF_MS.last }[frame] ?? GIF_MS.frame);
       report(`Making the GIF: ${Math.round((100 * frame) / last)}%`);
