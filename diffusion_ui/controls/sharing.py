@@ -50,7 +50,9 @@ def _share(shown: Shown) -> None:
         st.markdown("This link spells out every setting of what is shown.")
     st.code(link(st.context.url or "", values), language=None, width=420)
     if shown.experiment:
-        folder = st.expander("Publish a page with sliders", key="publish", on_change="rerun")
+        folder = st.expander(
+            "Publish a page with sliders", key="publish", on_change="rerun", width=420
+        )
         if folder.open:
             with folder:
                 publish_section(shown.experiment)
