@@ -93,7 +93,9 @@ def test_it_keeps_its_place_and_works_by_keyboard_and_in_fullscreen(visit, url):
     repaint(tab, lambda: drag(tab, "diffusion.schedule.beta", 3))
     assert tab.evaluate(share) == pytest.approx(before)
 
-    button(tab, "Fullscreen").click()
+    time.press("Shift+Tab")
+    expect(button(tab, "Play")).to_be_focused()
+    button(tab, "Fullscreen").press("Enter")
     tab.wait_for_function(f"document.fullscreenElement && {PLAYER}.plot.layout.height > 650")
     picture = tab.evaluate(f"{PLAYER}.over.toDataURL()")
     time.press(" ")

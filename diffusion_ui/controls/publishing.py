@@ -5,13 +5,12 @@ import streamlit as st
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.threads import single_threaded
-from diffusion_core.progress import Progress, watching
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.display import literal
 from diffusion_ui.publishing.grid import USUAL_STOPS, Grid, numeric_settings, spread
 from diffusion_ui.publishing.sliders import slider_page
 from diffusion_ui.serving.limits import check_study
-from diffusion_ui.serving.progress_bar import every, stoppable
+from diffusion_ui.serving.progress_bar import stoppable, working
 from diffusion_ui.state.links import explain
 
 _POINTS = (
@@ -59,15 +58,8 @@ def publish_section(e: Experiment) -> None:
 
 
 def _build(grid: Grid) -> bytes:
-    bar = st.empty()
-
-    def advance(progress: Progress) -> None:
-        bar.progress(progress.fraction, progress.task)
-
-    with stoppable("publishing"), single_threaded(), watching(every(0.1, advance)):
-        page = slider_page(grid)
-    bar.empty()
-    return page.encode()
+    with stoppable("publishing"), single_threaded(), working("publishing progress"):
+        return slider_page(grid).encode()
 
 
 def _ends(e: Experiment, key: str, value: float) -> tuple[float, float]:

@@ -35,7 +35,9 @@ def _waterfall(causes: Sequence[Cause], label: str, columns: int) -> Chart:
     names = ["<br>".join(textwrap.wrap(cause.name, 10)) for cause in causes]
     chart = Chart(390)
     chart.layout["margin"]["b"] += 16  # names take up to three lines
-    panel = chart.panel("Error budget", Axis(named=True), Axis(label), (0, columns))
+    ends = np.cumsum([0, *errors])
+    span = np.array([ends.min(), ends.max()]) + np.array([-0.1, 0.1]) * (np.ptp(ends) or 1)
+    panel = chart.panel("Error budget", Axis(named=True), Axis(label, span), (0, columns))
     panel.waterfall([*names, "Observed"], [*errors, sum(errors)], MODEL)
     return chart
 

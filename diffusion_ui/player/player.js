@@ -33,7 +33,7 @@
       this.slider.onkeydown = (event) => this.#onKey(event);
       this.tools.firstElementChild.onclick = () => this.#fill(!root.classList.contains("lab-full"));
       root.onfullscreenchange = () => document.fullscreenElement || this.#fill(false);
-      root.onkeydown = (event) => event.key === "Escape" && this.#fill(false);
+      root.addEventListener("keydown", (event) => event.key === "Escape" && this.#fill(false));
       root.ontransitionend = () => this.#refit(); // the theme's colour has changed
       new ResizeObserver(() => this.#refit()).observe(root);
     }
@@ -152,7 +152,7 @@
     }
 
     #onKey(event) {
-      const change = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, Home: -Infinity, End: Infinity }[event.key];
+      const change = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
       if (event.key === " ") this.button.click();
       else if (change) this.pause(), this.seek(Math.round(this.time) + change);
       else return;

@@ -15,8 +15,8 @@ _INTERVAL = 0.1
 
 
 @contextmanager
-def working() -> Iterator[None]:
-    slot = st.container(key="progress").empty()
+def working(key: str = "progress") -> Iterator[None]:
+    slot = st.container(key=key).empty()
     job, started = Job(_QUEUE), time.monotonic()
     updated = started
 

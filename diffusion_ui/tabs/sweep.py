@@ -12,12 +12,13 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
 from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.progress import Progress, also_watching
-from diffusion_core.settings.catalog import SECTIONS, spec_of
+from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, draw, literal
 from diffusion_ui.export import table_csv
 from diffusion_ui.figures.chart import Gesture
 from diffusion_ui.figures.tuning import nearest_point, sweep_result
+from diffusion_ui.publishing.grid import numeric_settings
 from diffusion_ui.serving.limits import check_study, check_sweep_size
 from diffusion_ui.serving.progress_bar import every, stoppable
 from diffusion_ui.state import links
@@ -49,19 +50,8 @@ class _Sweep:
 
 
 def _numeric_settings(e: Experiment) -> dict[str, float]:
-    """Those that have an effect. Sweeping σ_t selects its rule, so it always has one."""
-    idle = ["model.seed", "sampler.seed", "sampler.n_samples"]
-    if e.sampler.placement == "list":
-        idle += ["sampler.steps", "schedule."]
-    if not e.model_kind.uses_points:
-        idle.append("data.n_train")
-    found = {f"{name}.{k}": v for name in reversed(SECTIONS) for k, v in e.section(name).items()}
-    found["sampler.steps"] = e.sampler.steps or e.noise_schedule.T
-    return {
-        key: value
-        for key, value in found.items()
-        if type(value) in (int, float) and not key.startswith(tuple(idle))
-    }
+    """Those that can change the error of the output's law."""
+    return {key: value for key, value in numeric_settings(e).items() if key != "sampler.n_samples"}
 
 
 def _axis(
