@@ -79,3 +79,9 @@ def test_the_race_is_at_equal_calls_unless_steps_are_chosen():
     at = open_page("samplers")
     assert "| Heun | 9 |" in text(at)
     assert "| Heun | 19 |" in text(at.segmented_control("view.equal").set_value("steps").run())
+
+
+@pytest.mark.parametrize("data", ["book", PLANE])
+def test_no_two_shades_share_a_place_since_plotly_would_drop_one(data):
+    images = views.sampling(quick("ddim", data), True)["layout"]["images"]
+    assert len({(image["xref"], image["x"]) for image in images}) == len(images) >= 2

@@ -17,7 +17,7 @@ from diffusion_core.sampling.runs import frame_levels, model_calls, rehearsal
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import view_box
 from diffusion_ui.figures.panel import Panel
-from diffusion_ui.figures.style import DROPPED, GUESS, GUIDE, Figure, fade
+from diffusion_ui.figures.style import DROPPED, GUESS, GUIDE, MODEL, TRUTH, Figure, fade
 from diffusion_ui.figures.views.time_axis import Timeline
 
 Cell = tuple[int, int]  # (column, columns)
@@ -121,3 +121,11 @@ def write(panel: Panel, x: Any, y: Any, texts: Any, where: str = "top center") -
     look = {"mode": "text", "textposition": where, "hoverinfo": "skip"}
     if len(texts):
         panel.add(panel.xy(x, y) | look | {"text": [str(text) for text in texts]})
+
+
+def shade_excess(panel: Panel, x: Array, y: Array, excess: Array, power: float) -> None:
+    """Values from −1, too little, to 1, too much. The opacity is their size to this power."""
+    for sign, colour, name in (1, MODEL, "Too much"), (-1, TRUTH, "Too little"):
+        nudged = x + sign * 1e-5 * np.ptp(x)  # of two images in one place, Plotly draws only one
+        panel.shade(nudged, y, (sign * excess).clip(0, 1) ** (2 * power), 1, colour)
+        panel.dots([np.nan], [np.nan], colour, name, 10, symbol="square")

@@ -16,9 +16,10 @@ from diffusion_ui.figures.axes import data_axis, on_scale
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
-from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, write
+from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, shade_excess, write
 from diffusion_ui.figures.views.time_axis import Timeline
 
+_ACROSS = centres(np.linspace(0, 1, 201))  # a heatmap's columns, on the time axis
 _FULL_DIFFERENCE = 0.25  # of the true peak at that time
 
 
@@ -128,10 +129,8 @@ class Line(View):
             title = f"Model − {'estimate' if self.estimated else 'truth'}"
             title += f", full colour at {_FULL_DIFFERENCE:.0%} of the peak"
             below = self._over_time(chart, title, time, (0, 2))
-            for sign, colour, name in (1, MODEL, "Too much"), (-1, TRUTH, "Too little"):
-                excess = (sign * (learned - true) / _FULL_DIFFERENCE).clip(0)
-                _heat(below, time, edges, excess**0.7, colour)
-                below.dots([np.nan], [np.nan], colour, name, 10, symbol="square")
+            excess = resampled(time.at, learned - true, _ACROSS) / _FULL_DIFFERENCE
+            shade_excess(below, _ACROSS, centres(edges), excess, 0.7)
         else:
             title = "Estimated marginals" if self.estimated else "True marginals"
             below = self._over_time(chart, title, time, (0, 2))
@@ -244,9 +243,8 @@ def _peaks(heights: Array) -> Array:
 
 def _heat(panel: Panel, time: Timeline, edges: Array, shares: Array, colour: str) -> None:
     """(frames, bins) shares of full colour, stretched along the time axis."""
-    across = centres(np.linspace(0, 1, 201))
-    values = resampled(time.at, shares, across).clip(0, 1)
-    panel.shade(across, centres(edges), values**1.7, 1, colour, top=0.8)
+    values = resampled(time.at, shares, _ACROSS).clip(0, 1)
+    panel.shade(_ACROSS, centres(edges), values**1.7, 1, colour, top=0.8)
 
 
 def _grow(panel: Panel, x: Array, y: Array) -> None:

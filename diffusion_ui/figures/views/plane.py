@@ -12,12 +12,12 @@ from diffusion_core.ddpm import marginal
 from diffusion_core.metrics.distances import histogram
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.sampling.runs import particles
+from diffusion_core.sampling.runs import particles, rehearsal
 from diffusion_ui.figures.axes import data_axis
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
-from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, write
+from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, shade_excess, write
 from diffusion_ui.figures.views.time_axis import Timeline
 
 _MAX_DOTS = 1500
@@ -51,7 +51,7 @@ class Plane(View):
         chart = Chart(STAGE_HEIGHT)
         levels, from_x, paths = diagnostics.forward_walks(self.e, x)
         time = Timeline.of_walk(self.e, levels)
-        self._animate(chart, "Data turning into noise", paths, time, 3)
+        self._animate(chart, "Data turning into noise", paths, time, noisy=True)
         panel = self._panel(chart, f"Kernel and marginal at t = {t}", (1, 2))
         _shade(panel, marginal(self.truth, self.e.noise_schedule.levels[t]))
         walked = from_x[[level.t <= t for level in levels]]
@@ -105,7 +105,7 @@ class Plane(View):
 
     def sampling(self, difference: bool = False, drop: Drop = ()) -> Figure:
         chart, paths, time = Chart(STAGE_HEIGHT), particles(self.e).paths, self.timeline
-        panel = self._animate(chart, "From noise to data", paths, time, self.path_count)
+        panel = self._animate(chart, "From noise to data", paths, time, rehearsal(self.e).noisy)
         self.draw_dropped(panel, drop)
         if difference:
             self._difference(chart)
@@ -150,9 +150,7 @@ class Plane(View):
         excess = count * (histogram(samples, edges) - true) / np.sqrt(count * true + 1)
         title = f"Samples − {'estimate' if self.estimated else 'truth'}, full at 6 std. errors"
         panel, (x, y) = self._panel(chart, title, (1, 2), box), map(centres, edges)
-        for sign, colour, name in (1, MODEL, "Too much"), (-1, TRUTH, "Too little"):
-            panel.shade(x, y, (sign * excess / 6).clip(0, 1) ** 3, 1, colour)
-            panel.dots([np.nan], [np.nan], colour, name, 10, symbol="square")
+        shade_excess(panel, x, y, excess / 6, 1.5)
         _outline(panel, self.truth, fade(GUIDE, 0.6), self.truth_name)
         self._number_modes(panel)
 
@@ -172,16 +170,16 @@ class Plane(View):
         return float(0.9 * np.ptp(self.box, axis=0).min() / _ARROWS)
 
     def _animate(
-        self, chart: Chart, title: str, paths: Array, time: Timeline, trails: int
+        self, chart: Chart, title: str, paths: Array, time: Timeline, noisy: bool
     ) -> Panel:
-        """Particles and a few growing paths over the moving true density."""
+        """Particles and a few paths over the moving true density. Noisy paths keep a short tail."""
         panel, edges = self._panel(chart, title, (0, 2)), grid(self.box, 64)
         laws = [marginal(self.truth, time.levels[frame]) for frame in time.shown]
         masses = np.array([law.bin_masses(edges) for law in laws])
         peaks = np.maximum(masses.max((1, 2), keepdims=True), 1e-30)
         panel.moving_shade(self.box, masses / peaks, TRUTH, top=0.4)
         panel.moving_dots(paths[time.shown, :_MAX_DOTS], fade(SAMPLES, 0.75), "Samples")
-        _trails(panel, paths[time.shown, :trails])
+        _trails(panel, paths[time.shown, : 10 if noisy else 40], length=4 if noisy else None)
         return panel
 
     def _draw_as_given(self, chart: Chart) -> None:
@@ -197,8 +195,8 @@ class Plane(View):
         panel.dots(x, y, fade(GUIDE, 0.8), "Training points")
 
 
-def _trails(panel: Panel, paths: Array) -> None:
-    panel.moving_trails(paths, fade(MODEL, 0.85), "Paths", 1.3)
+def _trails(panel: Panel, paths: Array, length: int | None = None) -> None:
+    panel.moving_trails(paths, fade(MODEL, 0.85), "Paths", 1.3, length)
     panel.moving_dots(paths, MODEL, size=5)
 
 
