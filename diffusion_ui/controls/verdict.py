@@ -9,8 +9,9 @@ from diffusion_core.analysis import budget
 from diffusion_core.analysis.verdict import Remedy, blame, remedy, standing
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
+from diffusion_ui.display import literal
 from diffusion_ui.state import links
-from diffusion_ui.state.visitor import visitor
+from diffusion_ui.state.visitor import view, visitor
 
 _CAUSES = {
     budget.STEPS: "the steps and their noise",
@@ -47,6 +48,29 @@ def verdict_above(e: Experiment, metric: str | None = None) -> Iterator[None]:
             help=f"Tried already: the error falls to {_times(fix.after.ratio)} its floor.",
             on_click=_apply,
             args=(e, fix, dict(visitor().state.settings)),
+            type="primary",
+        )
+
+
+@contextmanager
+def race_verdict_above(runs: list[Experiment]) -> Iterator[None]:
+    """The same for a race: its winner, and a button for more steps if they help that one."""
+    line = st.container(key="verdict", horizontal=True, vertical_alignment="center")
+    yield
+    best = min(runs, key=lambda e: standing(e).ratio)
+    now, name = standing(best), literal(best.sampler_kind.label)
+    words = f"{name} comes closest, at **{_times(now.ratio)} the floor**"
+    line.markdown(
+        f"{words}{', about what perfect samples score' * now.near_floor}.", width="content"
+    )
+    more = min(3 * view("steps"), 300)
+    if now.near_floor or best.sampler.placement == "list" or more <= view("steps"):
+        return
+    if (found := blame(best, now.metric)) and found.cause == budget.STEPS:
+        me = visitor()
+        line.button(
+            f"Fix: allow {more} {'model calls' if view('equal') == 'calls' else 'steps'}",
+            on_click=lambda: me.change(me.state.put({"view.steps": more}), "the fix"),
             type="primary",
         )
 

@@ -55,6 +55,8 @@ def _has_effect(e: Experiment, key: str) -> bool:
     section, _, name = key.partition(".")
     if key == "data.n_train":
         return e.model_kind.uses_points
+    if section == "schedule" and e.sampler.placement == "list":
+        return False
     return key == "seed" or name in e.in_effect(section)
 
 
