@@ -8,6 +8,7 @@ SUITES = {
     "targets": "the book's notebook, Langevin, memory and the other headline figures",
     "python": "run, sweep, tune, read_points and the command line, at two sizes",
     "pages": "every page and its main actions, in Chromium",
+    "training": "the cost of watching a network train",
     "classroom": "30 visitors over websockets, for five minutes",
     "recipe": "smalldiffusion's README recipe (needs the benchmark extra)",
 }

@@ -1,4 +1,5 @@
 import json
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 import plotly.graph_objects as go_objects
@@ -257,3 +258,13 @@ def test_opening_a_file_goes_through_the_same_checks():
         ),
     ]:
         assert expected in text(upload_experiment(at, content))
+
+
+def test_the_races_verdict_names_the_winner_and_its_fix_helps():
+    def ratio():
+        return float(re.search(r"comes closest, at \*\*([\d.]+)×", text(at))[1])
+
+    at = open_page("samplers")
+    before = ratio()
+    click(at, "Fix: allow 30 model calls")
+    assert ratio() < before / 2
