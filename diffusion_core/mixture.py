@@ -18,10 +18,16 @@ class Mixture:
     means: Array  # (K, d)
     stds: Array  # (K, d)
     modes: Array  # (K,): the mode that each component belongs to; a curve is many components
+    labels: Array | None = None  # (K,): the name of each component's class
 
     @classmethod
     def of(
-        cls, weights: ArrayLike, means: ArrayLike, stds: ArrayLike, modes: ArrayLike | None = None
+        cls,
+        weights: ArrayLike,
+        means: ArrayLike,
+        stds: ArrayLike,
+        modes: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
     ) -> "Mixture":
         """Weights and stds may be one number for all; a std may be one number for both axes."""
         centres = np.asarray(means, float)
@@ -30,8 +36,9 @@ class Mixture:
         shares = np.broadcast_to(np.asarray(weights, float), count)
         widths = np.atleast_1d(np.asarray(stds, float))
         widths = np.broadcast_to(widths.reshape(len(widths), -1), centres.shape)
-        labels = np.arange(count) if modes is None else np.asarray(modes)
-        return cls(shares / shares.sum(), centres, widths, labels)
+        parts = np.arange(count) if modes is None else np.asarray(modes)
+        names = None if labels is None else np.asarray(labels, str)
+        return cls(shares / shares.sum(), centres, widths, parts, names)
 
     @property
     def dim(self) -> int:
@@ -59,8 +66,18 @@ class Mixture:
         stds = np.sqrt(self.stds**2 @ direction**2)
         return replace(self, means=(self.means @ direction)[:, None], stds=stds[:, None])
 
+    def part(self, kept: Array) -> "Mixture":
+        """The law given that x comes from one of the `kept` components, a mask."""
+        modes = np.unique(self.modes[kept], return_inverse=True)[1]
+        labels = None if self.labels is None else self.labels[kept]
+        return Mixture.of(self.weights[kept], self.means[kept], self.stds[kept], modes, labels)
+
+    def components(self, count: int, rng: np.random.Generator) -> Array:
+        """Those that `sample` draws from, given a generator in the same state."""
+        return np.searchsorted(np.cumsum(self.weights)[:-1], rng.random(count))
+
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        component = np.searchsorted(np.cumsum(self.weights)[:-1], rng.random(count))
+        component = self.components(count, rng)
         noise = rng.standard_normal((count, self.dim))
         return self.means.take(component, 0) + self.stds.take(component, 0) * noise
 
