@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from diffusion_core.data.labels import in_natural_order
 from diffusion_core.data.units import Units
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
@@ -45,6 +46,9 @@ class Dataset:
     moved: int = 0  # how many points were so far out that they were moved in
     outside: int = 0  # how many lie outside the histogram's range
     schedule: str | None = None  # the kind of β schedule that its source uses
+    estimated: bool = False  # the truth is fitted to points
+    pool_classes: Array | None = None  # for each point, its place in `classes`
+    held_out_classes: Array | None = None
 
     @property
     def centre(self) -> Array:
@@ -63,9 +67,17 @@ class Dataset:
     def space(self) -> Space:
         return SPACES[self.dim]
 
-    @property
-    def estimated(self) -> bool:
-        return self.pool is not None
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        labels = self.truth.labels
+        return () if labels is None else in_natural_order(labels.tolist())
+
+    def of_class(self, label: str) -> "Dataset":
+        """One class alone, with the same edges and units."""
+        if label not in self.classes:
+            known = f"choose from {', '.join(self.classes)}" if self.classes else "it has none"
+            raise ValueError(f"{label!r:.60} is not a class of the data: {known}")
+        return _of_class(self, label)
 
     @cached_property
     def box(self) -> Array:
@@ -129,7 +141,39 @@ class Dataset:
 
 
 @cached
+def _of_class(dataset: Dataset, label: str) -> Dataset:
+    def members(points: Array | None, classes: Array | None) -> Array | None:
+        if points is None:
+            return None
+        found = points[classes == dataset.classes.index(label)]
+        return found if len(found) else None
+
+    pool = members(dataset.pool, dataset.pool_classes)
+    held_out = members(dataset.held_out, dataset.held_out_classes)
+    return replace(
+        dataset,
+        key=f"{dataset.key} class {label!r}",
+        truth=dataset.truth.part(np.asarray(dataset.truth.labels) == label),
+        pool=pool,
+        held_out=held_out,
+        pool_classes=None if pool is None else np.zeros(len(pool), np.uint8),
+        held_out_classes=None if held_out is None else np.zeros(len(held_out), np.uint8),
+    )
+
+
+@cached
 def training_set(dataset: Dataset, count: int, seed: int) -> Array:
     if dataset.pool is not None:
         return dataset.pool[:count]
     return dataset.truth.sample(count, generator(Stream.DATA, seed)).astype(np.float32)
+
+
+@cached
+def training_classes(dataset: Dataset, count: int, seed: int) -> Array:
+    """(n,): the place in `dataset.classes` of each row of `training_set`."""
+    if dataset.truth.labels is None:
+        raise ValueError("The data has no classes.")
+    if dataset.pool is not None and dataset.pool_classes is not None:
+        return dataset.pool_classes[:count].astype(int)
+    places = np.array([dataset.classes.index(label) for label in dataset.truth.labels])
+    return places[dataset.truth.components(count, generator(Stream.DATA, seed))]

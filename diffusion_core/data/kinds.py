@@ -36,6 +36,8 @@ def _known_dataset(
     edges = tuple(np.linspace(low, high, SPACES[truth.dim].bins + 1) for low, high in box.T)
     content = (truth.weights, truth.means, truth.stds, truth.modes, box)
     key = hashlib.sha256(b"".join(part.tobytes() for part in content)).hexdigest()
+    if truth.labels is not None:
+        key += hashlib.sha256(ascii(truth.labels.tolist()).encode()).hexdigest()
     return Dataset(key, truth, edges, Units.identity(truth.dim), schedule=schedule)
 
 

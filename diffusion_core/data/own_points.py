@@ -65,7 +65,8 @@ def points_dataset(data: DataSettings) -> Dataset:
     standard = z.clip(-FARTHEST, FARTHEST).astype(np.float32)
     with single_threaded():
         truth = estimate_density(standard[kept:])
-    return Dataset(key, truth, edges, units, standard[kept:], standard[:kept], moved, outside)
+    pool, held_out = standard[kept:], standard[:kept]
+    return Dataset(key, truth, edges, units, pool, held_out, moved, outside, estimated=True)
 
 
 def _shuffled(values: Array) -> Array:
