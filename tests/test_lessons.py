@@ -9,8 +9,16 @@ from diffusion_ui.state import links
 LESSONS, PROBLEMS = all_lessons()
 
 
-def test_eight_lessons_load():
-    assert (len(LESSONS), PROBLEMS) == (8, [])
+def test_every_lesson_loads_in_the_order_that_the_doc_lists():
+    doc = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `(.+?)` \|", doc.partition("## Adding")[0], re.M)
+    assert (list(LESSONS), PROBLEMS) == (listed, [])
+
+
+def test_lessons_sort_by_their_number(add_lesson):
+    for name in ("a", "10-b", "2-c"):
+        add_lesson(name)
+    assert list(all_lessons()[0])[-3:] == ["c", "b", "a"]
 
 
 @pytest.mark.parametrize("name", LESSONS)

@@ -162,13 +162,18 @@ def _load(path: Path, modified: float) -> Lesson:
     return Lesson.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
 
 
+def _number_first(path: Path) -> tuple[float, str]:
+    number = re.match(r"(\d+)-", path.stem)
+    return int(number[1]) if number else math.inf, path.stem
+
+
 def all_lessons(own: Path | None = None) -> tuple[dict[str, Lesson], list[str]]:
     """The lessons by file name without its number, and a note on each file that is faulty."""
     extra = own or os.environ.get("DENOISE_LAB_LESSONS")
     lessons: dict[str, Lesson] = {}
     problems = []
     for folder in [Path(__file__).parent, *([Path(extra)] if extra else [])]:
-        for path in sorted(folder.glob("*.toml")):
+        for path in sorted(folder.glob("*.toml"), key=_number_first):
             name = re.sub(r"^\d+-", "", path.stem)
             try:
                 if name in lessons:
