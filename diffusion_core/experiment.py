@@ -7,6 +7,7 @@ from typing import Any
 
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.data.kinds import load_dataset
+from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.data.truth import Truth
@@ -210,7 +211,9 @@ def _upgraded(e: Experiment) -> Experiment:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(entry) for key, entry in value.items()}
+        return {k: _plain(entry) for k, entry in value.items() if entry or k != "labels"}
+    if isinstance(value, Labels):
+        return value.plain()
     if isinstance(value, Points):
         return value.values.tolist()
     return [_plain(entry) for entry in value] if isinstance(value, tuple) else value

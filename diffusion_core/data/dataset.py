@@ -137,6 +137,13 @@ class Dataset:
             notes.append(f"Points outside the chart of the data: {self.outside:,}.")
         if self.moved:
             notes.append(f"Outliers moved in to {FARTHEST:,} standard units: {self.moved:,}.")
+        if self.held_out_classes is not None:
+            counts = np.bincount(self.held_out_classes, minlength=len(self.classes))
+            if few := [name for name, n in zip(self.classes, counts, strict=True) if not n]:
+                notes.append(
+                    f"Too few points to hold any out in: {', '.join(few)}. Errors for such a "
+                    "class are against a rough estimate from its training points."
+                )
         return notes
 
 

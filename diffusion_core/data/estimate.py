@@ -8,13 +8,32 @@ from diffusion_core.numerics.arrays import Array
 _MAX_POINTS = 20_000
 MIN_STD = 0.02  # in standard units; repeated values would otherwise give infinite spikes
 _ROUNDS = 20
+_MODES = 8  # shared among the classes
 
 
-def estimate_density(points: Array) -> Mixture:
-    """`points` are standardised and in random order."""
-    x = points[:_MAX_POINTS].astype(float)
+def estimate_classes(points: Array, classes: Array, names: tuple[str, ...]) -> Mixture:
+    """An estimate for each class, weighted by its share of the points."""
+    effort = min(1, 2 / len(names))  # together they cost at most twice what one estimate may
+    parts = [estimate_density(points[classes == place], effort) for place in range(len(names))]
+    most = max(1, _MODES // len(names))  # modes in each class
+    modes = [most * place + part.modes.clip(max=most - 1) for place, part in enumerate(parts)]
+    counts = np.bincount(classes)
+    return Mixture.of(
+        np.concatenate([count * part.weights for count, part in zip(counts, parts, strict=True)]),
+        np.concatenate([part.means for part in parts]),
+        np.concatenate([part.stds for part in parts]),
+        np.unique(np.concatenate(modes), return_inverse=True)[1],
+        np.repeat(names, [len(part.weights) for part in parts]),
+    )
+
+
+def estimate_density(points: Array, effort: float = 1) -> Mixture:
+    """`points` are standardised and in random order. `effort` scales the most points and
+    components that are used."""
+    x = points[: round(effort * _MAX_POINTS)].astype(float)
     count, dim = x.shape
-    cells, regions = _split(x, round(min(1 + dim * count**0.5 / 3, 24 if dim == 1 else 128)))
+    most = max(4, effort * (24 if dim == 1 else 128))
+    cells, regions = _split(x, round(min(1 + dim * count**0.5 / 3, most)))
     # Each variance is pulled towards this by one imagined point, which keeps small sets smooth.
     prior = np.maximum(0.25 * count ** (-0.4 / dim), MIN_STD) ** 2
     moments = np.column_stack([np.ones(count), x, x**2])

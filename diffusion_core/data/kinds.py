@@ -51,14 +51,19 @@ def _mixture_dataset(data: DataSettings) -> Dataset:
         raise SettingError("data.stds", "must be single numbers, as the means are")
     # A drawn curve has many components: neighbours in the list then share a mode.
     modes = None if count <= _MAX_MODES else np.arange(count) * 8 // count
-    return _known_dataset(Mixture.of(data.weights, data.means, data.stds, modes))
+    if data.labels:
+        data.labels.check_count(count, "means")
+    labels = data.labels.tolist() if data.labels else None
+    return _known_dataset(Mixture.of(data.weights, data.means, data.stds, modes, labels))
 
 
 _OWN_KINDS = {
-    "mixture": DataKind("Your mixture", ("weights", "means", "stds", "n_train"), _mixture_dataset),
+    "mixture": DataKind(
+        "Your mixture", ("weights", "means", "stds", "labels", "n_train"), _mixture_dataset
+    ),
     "points": DataKind(
         "Your points",
-        ("points", "columns", "scales", "decorrelate", "n_train"),
+        ("points", "labels", "columns", "scales", "decorrelate", "n_train"),
         points_dataset,
         unit_defaults,
     ),

@@ -1,11 +1,13 @@
 """From a user's points to a data set: working units, a held-out share, and an estimate."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from diffusion_core.data.dataset import FARTHEST, SPACES, Dataset
-from diffusion_core.data.estimate import estimate_density
+from diffusion_core.data.estimate import estimate_classes, estimate_density
+from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.data.units import Units, fitting_scales, lie_on_a_line
@@ -63,10 +65,31 @@ def points_dataset(data: DataSettings) -> Dataset:
     moved = int((abs(z) > FARTHEST).any(1).sum())
     outside = int(((z < [e[0] for e in edges]) | (z > [e[-1] for e in edges])).any(1).sum())
     standard = z.clip(-FARTHEST, FARTHEST).astype(np.float32)
-    with single_threaded():
-        truth = estimate_density(standard[kept:])
     pool, held_out = standard[kept:], standard[:kept]
-    return Dataset(key, truth, edges, units, pool, held_out, moved, outside, estimated=True)
+    if not (labels := data.labels):
+        with single_threaded():
+            truth = estimate_density(pool)
+        return Dataset(key, truth, edges, units, pool, held_out, moved, outside, estimated=True)
+    labels.check_count(len(values), "points")
+    classes = _shuffled(labels.codes)
+    trained, unseen = _split_with_every_class(classes, labels, kept)
+    pool, held_out = standard[trained], standard[unseen]
+    with single_threaded():
+        truth = estimate_classes(pool, classes[trained], labels.names)
+    dataset = Dataset(f"{key} {labels.key}", truth, edges, units, pool, held_out, moved, outside)
+    return replace(
+        dataset, estimated=True, pool_classes=classes[trained], held_out_classes=classes[unseen]
+    )
+
+
+def _split_with_every_class(classes: Array, labels: Labels, kept: int) -> tuple[Array, Array]:
+    """The rows to train on, which start with one of each class, and the rows to hold out."""
+    if len(labels.names) == len(classes):
+        problem = "give each point a class of its own, which leaves no point to hold out"
+        raise SettingError("data.labels", problem)
+    leaders = len(classes) - 1 - np.unique(classes[::-1], return_index=True)[1]
+    others = np.delete(np.arange(len(classes)), leaders)
+    return np.concatenate([leaders, others[kept:]]), others[:kept]
 
 
 def _shuffled(values: Array) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
 from diffusion_core.errors import SettingError
 from diffusion_core.kinds import Section, setting
@@ -39,4 +40,6 @@ class DataSettings(Section):
         "of magnitude.", choices={"linear": "Linear", "log": "Log-like"}, longest=2)
     decorrelate: bool = setting(
         False, "Decorrelate", "Work across and along the line that the points lie close to.")
+    labels: Labels | None = setting(
+        None, "Classes", "A label for each component or point.", convert=Labels.of)
 # fmt: on

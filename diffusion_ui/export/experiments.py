@@ -34,10 +34,13 @@ def script(e: Experiment) -> str:
     """Python that reproduces the run. Text enters it only through repr."""
     settings = e.to_dict()
     points = settings["data"].pop("points", None)
+    labels = settings["data"].pop("labels", None) if points else None
     lines = ["import json"] * bool(points) + ["from diffusion_core import Experiment, run", ""]
     lines.append(f"settings = {pprint.pformat(settings, sort_dicts=False, width=88, compact=True)}")
     if points:
         lines.append(f'settings["data"]["points"] = json.loads({json.dumps(points)!r})')
+    if labels:
+        lines.append(f'settings["data"]["labels"] = json.loads({json.dumps(labels)!r})')
     lines += [
         "",
         "result = run(Experiment.from_dict(settings))",

@@ -55,9 +55,10 @@ def errors_beside_floors(result: Result) -> str:
 
 
 def settings_listing(e: Experiment) -> str:
-    """The saved file, without any points."""
+    """The saved file, without any points or their labels."""
     settings = e.to_dict()
-    settings["data"].pop("points", None)
+    if settings["data"].pop("points", None):
+        settings["data"].pop("labels", None)
     return json.dumps(settings, indent=2, ensure_ascii=False)
 
 

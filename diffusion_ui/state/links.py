@@ -7,17 +7,21 @@
     diffusion.ddpm.sigma_rule          and settings for each kind of sampler
     pin1.data.kind, pin1.seed          a pinned run has its own data and seed too
     data.book.n_train                  training points that a lesson or file chose for its data
+    data.points.labels                 the points' labels, apart from the mixture's data.labels
     view.t                             what the pages show
 
 Only what the visitor has set is stored, so that everything else follows the data.
 """
 
 import contextlib
+import csv
+import io
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from diffusion_core.data.kinds import DATA_KINDS
+from diffusion_core.data.labels import Labels
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import Spec, check, specs
@@ -30,7 +34,10 @@ from diffusion_ui.state.view import View
 Values = dict[str, Any]
 
 PINS = ("pin1", "pin2", "pin3", "pin4")
-PRIVATE = ("data.points", "data.columns", "data.scales", "data.decorrelate")  # never in a link
+# The settings of points, which never enter a link.
+PRIVATE = ("data.points", "data.labels", "data.columns", "data.scales", "data.decorrelate")
+_POINT_LABELS = "data.points.labels"
+_PRIVATE_ENDS = tuple(_POINT_LABELS if key == "data.labels" else key for key in PRIVATE)
 N_TRAIN = ("data.n_train", *(f"data.{kind}.n_train" for kind in DATA_KINDS))
 USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "ddim"}
 _USUAL_SCHEDULE = {"diffusion": "cosine", "score": "geometric", "flow": "flow"}
@@ -38,7 +45,7 @@ _SHARED = ("data", "seed")
 
 
 def is_private(flat: str) -> bool:
-    return flat.startswith("work.") or flat.endswith(PRIVATE)
+    return flat.startswith("work.") or flat.endswith(_PRIVATE_ENDS)
 
 
 def flat_key(key: str, scope: str, sampler: str) -> str:
@@ -57,6 +64,7 @@ def stored_key(flat: str, values: Values) -> str:
 
 def experiment_key(flat: str) -> str:
     """The inverse of `flat_key`."""
+    flat = flat.replace(_POINT_LABELS, "data.labels")
     scope, _, rest = flat.partition(".")
     if scope in _SHARED:
         return "data.n_train" if flat in N_TRAIN else flat
@@ -83,6 +91,8 @@ def flatten(e: Experiment, scope: str, spelled_out: bool) -> Values:
         for name, value in e.section(section).items():
             if spelled_out or name == "kind" or name in e.given.get(section, {}):
                 values[flat_key(f"{section}.{name}", scope, e.sampler.kind)] = value
+    if e.data.points:
+        return {key.replace("data.labels", _POINT_LABELS): v for key, v in values.items()}
     return values
 
 
@@ -112,6 +122,8 @@ def _sections(values: Values, scope: str, sampler: str) -> dict[str, Values]:
         name: {key.removeprefix(prefix): v for key, v in values.items() if key.startswith(prefix)}
         for name, prefix in prefixes.items()
     }
+    if settings["data"].get("kind") == "points":
+        settings["data"]["labels"] = settings["data"].get("points.labels")
     settings["data"] = {key: v for key, v in settings["data"].items() if "." not in key}
     settings["sampler"]["kind"] = sampler
     return settings
@@ -153,8 +165,10 @@ def explain(error: ValueError) -> str:
 def check_flat(flat: str, value: Any) -> Any:
     """The one check for a value from a widget or a link. Lists may be given as text."""
     key = flat if flat.startswith("view.") else experiment_key(flat)
-    if key in PRIVATE:
+    if is_private(flat):
         raise SettingError(key, "cannot come from a link")
+    if key == "data.labels" and isinstance(value, str):
+        value = _labels_in(value)
     try:
         is_list = flat_spec(flat).longest
     except KeyError:
@@ -182,8 +196,25 @@ def as_text(value: Any, between: str = ",") -> str:
     return "auto" if value is None else str(value).removesuffix(".0")
 
 
+def _labels_text(labels: Labels) -> str:
+    """One row of CSV, whose quoting lets a label hold any text."""
+    csv.writer(row := io.StringIO()).writerow(labels.tolist())
+    return row.getvalue().removesuffix("\r\n")
+
+
+def _labels_in(text: str) -> list[str]:
+    try:
+        return next(csv.reader([text], strict=True))
+    except csv.Error:
+        raise SettingError("data.labels", "must be labels with commas between them") from None
+
+
 def to_query(values: Values) -> dict[str, str]:
-    query = {key: as_text(value) for key, value in values.items() if not is_private(key)}
+    query = {
+        key: _labels_text(value) if isinstance(value, Labels) else as_text(value)
+        for key, value in values.items()
+        if not is_private(key) and (value or not key.endswith("data.labels"))
+    }
     return {"format": str(FORMAT), **query} if query else {}
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import streamlit as st
 from pydantic import TypeAdapter
 
+from diffusion_core.data.labels import MOST_LISTED, Labels
 from diffusion_core.data.points import Points
 from diffusion_core.experiment import Experiment
 from diffusion_core.schedules import PROCESSES
@@ -35,6 +36,11 @@ def encode(state: State) -> tuple[str, Files]:
         if isinstance(value, Points):
             files[name := value.key[-64:]] = value.values.data.cast("B")
             return {"$points": name, "dim": value.values.shape[1]}
+        if isinstance(value, Labels):
+            if len(value.codes) <= MOST_LISTED:
+                return value.tolist()
+            files[value.key] = value.codes.data
+            return {"$labels": value.key, "names": value.names}
         if isinstance(value, File):
             files[value.key] = value.content
             return {"$file": value.key, "name": value.name}
@@ -54,6 +60,8 @@ def decode(text: str, files: Files) -> tuple[State, list[str]]:
     def revived(value: dict[str, Any]) -> Any:
         if "$points" in value:
             return Points.of(np.frombuffer(files[value["$points"]]).reshape(-1, value["dim"]))
+        if "$labels" in value:
+            return Labels.coded(value["names"], np.frombuffer(files[value["$labels"]], np.uint8))
         if "$file" in value:
             return File.of(value["name"], bytes(files[value["$file"]]))
         return Experiment.from_dict(value["$experiment"]) if "$experiment" in value else value
