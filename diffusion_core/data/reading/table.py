@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
 from diffusion_core.data.reading.cells import HEAD, Grid
 from diffusion_core.data.reading.ends import holds_names, out_of_line, unlike_rest
+from diffusion_core.data.reading.label_columns import LabelColumn
 from diffusion_core.data.reading.numbers import looks_numeric
 from diffusion_core.errors import AmbiguousDataError, DataError, SettingError
 from diffusion_core.numerics.arrays import Array
@@ -26,9 +28,47 @@ class Table:
     header: int  # its row, or 0
     out_of_line: list[int]  # rows that are left out unless they are kept
     notes: list[str]
+    label_columns: dict[str, LabelColumn]
 
-    def select(self, columns: Sequence[str | int] | None = None) -> tuple[Points, list[str]]:
-        """The chosen columns' points, and a note on any rows that were skipped."""
+    def where(self, column: str, labels: Sequence[str | int] | str | int = ()) -> "Table":
+        """The rows that have one of `labels` in a label column, or by default any label."""
+        name = self._label_name(column)
+        found, notes = self.label_columns[name], self.notes
+        wanted = tuple(map(str, np.array(labels, object, ndmin=1)))
+        if unknown := set(wanted) - set(known := found.labels):
+            raise DataError(f"No row has {min(unknown)!r} in {name!r}, only {list(known[:20])}.")
+        kept = found.holds(wanted or known)
+        if not wanted and not kept.all():
+            notes = [*notes, f"Skipped {_rows(self.rows[~kept])}, without a label."]
+        return replace(
+            self,
+            suggested=[other for other in self.suggested if other != name],
+            values=self.values[kept],
+            rows=self.rows[kept],
+            notes=notes,
+            label_columns={key: other.part(kept) for key, other in self.label_columns.items()},
+        )
+
+    def labels(self, column: str, columns: Sequence[str | int] | None = None) -> Labels:
+        """A label for each of the points that `select(columns)` gives."""
+        found = self.label_columns[self._label_name(column)]
+        gaps = np.isnan(self.values[:, self._places(columns)]).any(1)
+        try:
+            return Labels.coded(found.texts, found.codes[~gaps])
+        except SettingError as error:
+            raise DataError(f"The labels in {column!r} {error.problem}.") from None
+
+    def _label_name(self, column: str) -> str:
+        known = {name.casefold(): name for name in self.label_columns}
+        name = column if column in known.values() else known.get(str(column).casefold())
+        if name is None:
+            raise DataError(
+                f"No label column {column!r} in {list(self.label_columns)[:12]}. "
+                "Such a column holds up to 1,000 different texts, or 50 small whole numbers."
+            )
+        return name
+
+    def _places(self, columns: Sequence[str | int] | None) -> list[int]:
         known = {key: n for n, name in enumerate(self.names) for key in (n, name.casefold())}
         known |= {name: n for n, name in enumerate(self.names)}
         wanted = self.suggested if columns is None else np.array(columns, object, ndmin=1).tolist()
@@ -37,6 +77,11 @@ class Table:
             raise DataError(f"No numeric column {wanted[chosen.index(-1)]!r} in {self.names[:12]}.")
         if len(chosen) not in (1, 2):
             raise AmbiguousDataError(f"Choose one or two columns of {self.names[:12]}.", "columns")
+        return chosen
+
+    def select(self, columns: Sequence[str | int] | None = None) -> tuple[Points, list[str]]:
+        """The chosen columns' points, and a note on any rows that were skipped."""
+        chosen = self._places(columns)
         gaps = np.isnan(self.values[:, chosen]).any(1)
         values, rows = self.values[:, chosen][~gaps], self.rows[~gaps]
         for name, column in zip((self.names[c] for c in chosen), values.T, strict=True):
@@ -80,12 +125,13 @@ def read_table(
     written = _header(cells.loc[header:header], body)
     if grid.stored is None:
         _check_widths(body[~body.index.isin(drop)], written)
-    names: list[str] = []
-    for column in numeric:
+    titled: dict[int, str] = {}
+    for column in (*numeric, *body.columns.difference(numeric)):
         name = re.sub(r"^# ?(?=.)", "", written.get(column, ""))[:200] or f"column {column + 1}"
-        while name in names:
+        while name in titled.values():
             name += "′"
-        names.append(name)
+        titled[column] = name
+    names = [titled[column] for column in numeric]
     aside = np.array([_is_aside(written.get(c), values[:, n], n) for n, c in enumerate(numeric)])
     data = np.flatnonzero(~aside | aside.all() | grid.bare)
     if others := [name for place, name in enumerate(names) if place not in data]:
@@ -96,7 +142,9 @@ def read_table(
     notes += [f"Left out {_rows(rows.index)}: {why}." for why, rows in left.groupby(left)]
     used = ~body.index.isin([*left.index, *drop])
     suggested, rows = [names[place] for place in data], body.index.to_numpy()[used]
-    return Table(names, suggested, values[used], rows, header, list(odd), notes)
+    found = {titled[c]: LabelColumn.of(body[c][used], c in numeric) for c in body.columns}
+    labels = {name: column for name, column in found.items() if column}
+    return Table(names, suggested, values[used], rows, header, list(odd), notes, labels)
 
 
 def _first_data_row(head: pd.DataFrame) -> tuple[int, list[int]]:
