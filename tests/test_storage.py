@@ -66,8 +66,8 @@ def test_settings_for_lost_points_go_with_them():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([(1, 0, 1), (1, 2, -1)], "Row 2: “std” must be from 0.001 to 1000, not -1"),
-        ([(1, 0, 1), (1, None, 1)], "weight of 0: row 2"),
+        ([(1, 0, 1, "a"), (1, 2, -1, "b")], "Row 2: “std” must be from 0.001 to 1000, not -1"),
+        ([(1, 0, 1, None), (1, None, 1, None)], "weight of 0: row 2"),
         ([], "from 1 to 400 complete rows"),
     ],
 )

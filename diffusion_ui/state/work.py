@@ -32,6 +32,8 @@ class Upload:
     keep: tuple[int, ...] = ()
     columns: Annotated[tuple[str, ...], Field(max_length=2)] | None = None
     decimal: Literal[",", "."] | None = None
+    label: str | None = None  # the column of classes
+    only: tuple[str, ...] = ()  # the labels whose rows are read; none stands for all
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,12 @@ _Settings = Annotated[
 
 SHAPES: dict[str, Any] = {
     "strokes": Annotated[list[_Stroke], Field(max_length=100)],
+    "stroke classes": Annotated[
+        list[Annotated[str, Field(pattern="^[A-Z]$")]], Field(max_length=100)
+    ],
     "dimensions": Literal["1D", "2D"],
-    "rows 1D": list[tuple[_Cell, _Cell, _Cell]] | None,
-    "rows 2D": list[tuple[_Cell, _Cell, _Cell, _Cell, _Cell]] | None,
+    "rows 1D": list[tuple[_Cell, _Cell, _Cell, str | None]] | None,
+    "rows 2D": list[tuple[_Cell, _Cell, _Cell, _Cell, _Cell, str | None]] | None,
     "mixture": InstanceOf[Experiment],
     "drawing": InstanceOf[Experiment],
     "file": InstanceOf[File] | None,  # these three for each reader, as "file.samples"

@@ -1,4 +1,4 @@
-// Strokes are lists of [x, y] in the unit square. Python hears of each when it ends.
+// Strokes are lists of [x, y] in the unit square, each with a class. Python hears of each when it ends.
 const MAX_STROKES = 100;
 const MAX_POINTS = 1000;
 
@@ -6,13 +6,17 @@ export default function ({ parentElement, data, setStateValue }) {
   const canvas = parentElement.querySelector("canvas");
   if (canvas.onpointerdown) return; // a rerun must not disturb a stroke in progress
   const pen = canvas.getContext("2d");
-  const strokes = data.strokes;
+  const { strokes, classes } = data;
+  const choice = parentElement.querySelector("select");
+  choice.value = classes.at(-1) ?? choice.value;
   let stroke = null;
 
   function paint() {
     pen.clearRect(0, 0, canvas.width, canvas.height);
-    Object.assign(pen, { lineWidth: 28, lineCap: "round", lineJoin: "round", strokeStyle: data.colour });
-    for (const points of strokes) {
+    Object.assign(pen, { lineWidth: 28, lineCap: "round", lineJoin: "round" });
+    const used = [...new Set(classes)].sort(); // coloured as in the preview
+    for (const [n, points] of strokes.entries()) {
+      pen.strokeStyle = used.length > 1 ? data.colours[used.indexOf(classes[n])] : data.colour;
       pen.beginPath();
       for (const [x, y] of [points[0], ...points]) pen.lineTo(x * canvas.width + 0.01, y * canvas.height);
       pen.lineTo(points.at(-1)[0] * canvas.width, points.at(-1)[1] * canvas.height);
@@ -30,14 +34,16 @@ export default function ({ parentElement, data, setStateValue }) {
 
   function send() {
     stroke = null;
+    classes.length = strokes.length;
     paint();
-    setStateValue("strokes", structuredClone(strokes));
+    setStateValue("drawing", structuredClone({ strokes, classes }));
   }
 
   canvas.onpointerdown = (event) => {
     if (strokes.length >= MAX_STROKES) return;
     canvas.setPointerCapture(event.pointerId);
     strokes.push((stroke = []));
+    classes.push(choice.value);
     extend(event);
   };
   canvas.onpointermove = extend;

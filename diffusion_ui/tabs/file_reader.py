@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
 from diffusion_core.data.reading import MAX_BYTES
 from diffusion_core.errors import AmbiguousDataError, DataError
@@ -27,11 +28,16 @@ _MOST_COLUMNS = 30
 _FORMULA = re.compile(r"(?=[=@]|[-+](?![\d.,eE+-]*$))")
 
 
+def inert(cell: Any) -> Any:
+    return _FORMULA.sub("\u2060", cell) if isinstance(cell, str) else cell
+
+
 @dataclass(frozen=True)
 class FileReader:
     scope: str  # keeps one reader's file and choices apart from another's
     about: str
     usual_columns: Callable[["Table"], list[str]]  # at most two
+    takes_labels: bool = False
 
     def source(self) -> File | None:
         """The file, or else the pasted text. The state keeps it, as an upload box forgets."""
@@ -67,8 +73,8 @@ class FileReader:
 
     def read(
         self, file: File, controls: DeltaGenerator, messages: DeltaGenerator
-    ) -> tuple[Points, list[str]] | None:
-        """The points and their columns' names, or else None and a message that says why."""
+    ) -> tuple[Points, list[str], Labels | None] | None:
+        """The points, their columns' names and labels, or else None and a message that says why."""
         me, key = visitor(), self._key("upload")
         if me.kept(key, Upload()).file != file.key + file.name:
             me.keep(key, Upload(file.key + file.name))
@@ -78,15 +84,17 @@ class FileReader:
             say = messages.warning if isinstance(problem, AmbiguousDataError) else messages.error
             say(literal(problem))
             return None
+        found, label = _labelled(found, me.kept(key))
         chosen = self._columns(found, me.kept(key))
         try:
             points, skipped = found.select(chosen)
+            labels = found.labels(label, chosen) if label else None
         except DataError as error:
             messages.error(literal(error))
             return None
         if notes := [*found.notes, *skipped]:
             messages.info("  \n".join(map(literal, notes)))
-        return points, chosen
+        return points, chosen, labels if labels and len(labels.names) > 1 else None
 
     def _key(self, name: str) -> str:
         return f"{name}.{self.scope}" if self.scope else name
@@ -119,7 +127,7 @@ class FileReader:
                     (read_grid, upload.file, upload.sheet, upload.decimal),
                     lambda: read_grid(content, name, upload.sheet, upload.decimal),
                 )
-                key = (read_table, replace(upload, columns=None))
+                key = (read_table, replace(upload, columns=None, label=None, only=()))
                 found = RESULTS.get(
                     key, lambda: read_table(cells, upload.header, upload.drop, upload.keep)
                 )
@@ -157,8 +165,26 @@ class FileReader:
         )
         self._rows(grid, found, upload, header, near)
         if found:
-            columns = self._bound("columns", self._columns(found, upload))
+            columns = self._bound("columns", self._columns(_labelled(found, upload)[0], upload))
             st.multiselect("Columns", found.names, max_selections=2, **columns)
+            if self.takes_labels and found.label_columns:
+                self._label_controls(found, upload)
+
+    def _label_controls(self, found: "Table", upload: Upload) -> None:
+        label, only = _label_choice(found, upload)
+        row = st.container(horizontal=True)
+        row.selectbox(
+            "Label column",
+            list(found.label_columns),
+            None,
+            placeholder="None",
+            help="Each label becomes a class, and can select rows.",
+            **self._bound("label", label, only=()),
+        )
+        if label:
+            known = found.label_columns[label].labels
+            chosen = self._bound("only", only)
+            row.multiselect("Only the rows of", known, placeholder="All labels", **chosen)
 
     def _rows(
         self, grid: "Grid", found: "Table | None", upload: Upload, header: int, near: int | None
@@ -172,7 +198,7 @@ class FileReader:
         cells = grid.cells[rows.isin(wanted)].iloc[:, :_MOST_COLUMNS]
         out = {*odd} - {*upload.keep} | {*upload.drop}
         shown = cells.rename(columns=lambda column: f"Column {column + 1}")
-        shown = shown.map(lambda c: _FORMULA.sub("\u2060", c) if isinstance(c, str) else c)
+        shown = shown.map(inert)
         labels = {header: " header"} | dict.fromkeys(odd, " out of line")
         shown.insert(0, "Row", [f"{row}{labels.get(row, '')}" for row in cells.index])
         shown.insert(0, "Use", [row not in out if row > header else None for row in cells.index])
@@ -203,3 +229,16 @@ class FileReader:
             key=key,
             on_change=ticked,
         )
+
+
+def _label_choice(found: "Table", upload: Upload) -> tuple[str | None, list[str]]:
+    """The chosen label column and labels, as far as this reading of the file has them."""
+    if upload.label is None or upload.label not in found.label_columns:
+        return None, []
+    known = found.label_columns[upload.label].labels
+    return upload.label, [label for label in upload.only if label in known]
+
+
+def _labelled(found: "Table", upload: Upload) -> tuple["Table", str | None]:
+    label, only = _label_choice(found, upload)
+    return (found.where(label, only) if label else found), label

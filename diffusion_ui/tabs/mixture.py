@@ -1,5 +1,7 @@
 """The mixture editor."""
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -10,8 +12,9 @@ from diffusion_core.presets import PRESETS
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.state.visitor import visitor
 from diffusion_ui.tabs.data_preview import offer
+from diffusion_ui.tabs.file_reader import inert
 
-Rows = list[tuple[float | None, ...]]
+Rows = list[tuple[Any, ...]]  # the numbers, then the class; None in an empty cell
 
 _COLUMNS = {"1D": ["weight", "mean", "std"], "2D": ["weight", "mean x", "mean y", "std x", "std y"]}
 
@@ -32,9 +35,13 @@ def mixture_tab(current: Experiment) -> None:
         own = dim == f"{data.dim}D" and not data.estimated
         start = data.truth if own else PRESETS["book" if dim == "1D" else "ring"].mixture
         cells = np.column_stack([start.weights, start.means, start.stds]).tolist()
-        usual: Rows = [tuple(float(f"{cell:.6g}") for cell in row) for row in cells]
+        names = [None] * len(cells) if start.labels is None else start.labels.tolist()
+        usual: Rows = [
+            (*(float(f"{cell:.6g}") for cell in row), name)
+            for row, name in zip(cells, names, strict=True)
+        ]
         rows = _edit(dim, usual)
-        st.caption("A row for each Gaussian. Weights are scaled to sum to 1.")
+        st.caption("A row for each Gaussian. Weights are scaled to sum to 1. Classes are optional.")
         if rows != usual:
             st.button(
                 "Start from the data in use" if own else "Start again",
@@ -43,17 +50,18 @@ def mixture_tab(current: Experiment) -> None:
                 ),
             )
     with preview:
-        weights, *others = _complete(rows, _COLUMNS[dim]).T
+        numbers, labels = _complete(rows, _COLUMNS[dim])
+        weights, *others = numbers.T
         means, stds = (part[0] if dim == "1D" else part.T for part in np.split(np.array(others), 2))
         mixture = {"kind": "mixture", "weights": weights, "means": means, "stds": stds}
-        offer(mixture, "Use this mixture", current)
+        offer(mixture | {"labels": labels}, "Use this mixture", current)
 
 
 def _edit(dim: str, usual: Rows) -> Rows:
     """The widget holds changes to its first rows, so those stay until others replace them."""
     import pandas as pd  # slow to load, and the other tabs start without it
 
-    me, session, columns = visitor(), st.session_state, _COLUMNS[dim]
+    me, session, columns = visitor(), st.session_state, [*_COLUMNS[dim], "class"]
     rows: Rows = usual if me.kept(f"rows {dim}") is None else me.kept(f"rows {dim}")
     number, first, last = session.get("mixture editor", (0, None, None))
     if (dim, rows) != last or f"mixture {number}" not in session:
@@ -68,14 +76,15 @@ def _edit(dim: str, usual: Rows) -> Rows:
         me.change(me.state.put({f"work.rows {dim}": edited, "work.dimensions": dim}))
         session["mixture editor"] = number, first, (dim, edited)
 
-    frame = pd.DataFrame(first, columns=columns, dtype=float)
+    frame = pd.DataFrame(first, columns=columns).map(inert)
+    frame = frame.astype(dict.fromkeys(_COLUMNS[dim], float) | {"class": "string"})
     st.data_editor(frame, key=f"mixture {number}", num_rows="dynamic", on_change=keep)
     return rows
 
 
-def _complete(rows: Rows, columns: list[str]) -> Array:
-    """The rows that count, or an error that names the row and column at fault."""
-    complete = {n: row for n, row in enumerate(rows, 1) if None not in row and row[0] != 0}
+def _complete(rows: Rows, columns: list[str]) -> tuple[Array, list[str] | None]:
+    """The rows that count and their classes, or an error that names the row and column at fault."""
+    complete = {n: row for n, (*row, _) in enumerate(rows, 1) if None not in row and row[0] != 0}
     if idle := [str(n) for n in range(1, len(rows) + 1) if n not in complete]:
         st.caption(f"Left out for an empty cell or a weight of 0: row {', '.join(idle)}.")
     most = spec_of("data.means").longest or 0
@@ -88,4 +97,8 @@ def _complete(rows: Rows, columns: list[str]) -> Array:
             if cell is not None and not low <= cell <= high:
                 ends = " to ".join(np.format_float_positional(end, trim="-") for end in (low, high))
                 raise DataError(f"Row {number}: “{column}” must be from {ends}, not {cell:g}")
-    return np.array(list(complete.values()), float)
+    names = [(rows[n - 1][-1] or "").replace("\u2060", "").strip() for n in complete]
+    if any(names) and not all(names):
+        st.caption("Rows without a class form the class “other”.")
+    labels = [name or "other" for name in names] if any(names) else None
+    return np.array(list(complete.values()), float), labels

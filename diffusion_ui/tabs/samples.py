@@ -34,7 +34,7 @@ def samples_tab() -> None:
         if not file:
             chart(data_picture(e), "The data that your samples will be compared with")
         elif read := reader.read(file, source, outcome):
-            _score(e, *read)
+            _score(e, *read[:2])
     source.caption("Your samples stay with this tab, and never enter a link.")
 
 

@@ -7,7 +7,9 @@ from diffusion_ui.display import table
 from diffusion_ui.tabs.data_preview import offer
 from diffusion_ui.tabs.file_reader import FileReader
 
-_READER = FileReader("", "Up to 1,000,000 rows, in any units.", lambda found: found.suggested[:2])
+_READER = FileReader(
+    "", "Up to 1,000,000 rows, in any units.", lambda found: found.suggested[:2], takes_labels=True
+)
 
 
 def upload_tab(current: Experiment) -> None:
@@ -18,8 +20,8 @@ def upload_tab(current: Experiment) -> None:
         if not file:
             offer(current.section("data"), "Use these settings", current)
         elif read := _READER.read(file, source, preview):
-            points, columns = read
-            data = {"kind": "points", "points": points, "columns": columns}
+            points, columns, labels = read
+            data = {"kind": "points", "points": points, "columns": columns, "labels": labels}
             offer(data, "Use these points", current)
             st.caption(f"{len(points.values):,} points. The first few:")
             table(columns, [[f"{value:.10g}" for value in row] for row in points.values[:3]])

@@ -14,6 +14,7 @@ from diffusion_core.sampling.runs import frame_levels, particles, why_no_density
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import data_axis, on_scale
 from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.class_marks import class_marks
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
 from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, shade_excess, write
@@ -36,7 +37,18 @@ class Line(View):
         density = curve(self.truth, edges)
         across, up = data_axis(self.e, data.box), self._density_axis(density.max())
         panel = chart.panel(self.data_title, across, up)
-        if data.pool is None:
+        if len(data.classes) > 1:
+            if data.pool is None:
+                self._number_modes(panel)
+            for mark in class_marks(data):
+                points = mark.data.pool
+                own = edges if points is None else data.edges[0]
+                part = curve(mark.data.truth if points is None else points[:100_000], own)
+                panel.area(
+                    centres(own), mark.share * part, mark.colour, mark.name, own is not edges
+                )
+            panel.line(centres(edges), density, TRUTH, self.truth_name, 1.5)
+        elif data.pool is None:
             self._number_modes(panel)
             panel.area(centres(edges), density, TRUTH)
         else:

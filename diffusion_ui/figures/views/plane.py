@@ -15,6 +15,7 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_core.sampling.runs import particles, rehearsal
 from diffusion_ui.figures.axes import data_axis
 from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.class_marks import class_marks
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
 from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, shade_excess, write
@@ -40,6 +41,17 @@ class Plane(View):
             self._draw_as_given(chart)
             title, cell = "Decorrelated", (1, 2)
         panel = self._panel(chart, title, cell, data.box)
+        if len(data.classes) > 1:
+            for mark in class_marks(data):
+                if mark.data.pool is None:
+                    x, y, masses = _masses(panel, mark.data.truth, 160)
+                    panel.shade(x, y, masses, masses.max() or 1, mark.colour, top=0.85)
+                    panel.dots([np.nan], [np.nan], mark.colour, mark.name, 9)  # for the legend
+                else:
+                    dots = mark.data.pool[: max(20, round(mark.share * _MAX_DOTS))]
+                    panel.cloud(dots, mark.colour, mark.name, 5, symbol=mark.symbol)
+            self._number_modes(panel)
+            return chart.figure()
         _shade(panel, self.truth, cells=160)
         self._number_modes(panel)
         if data.pool is not None:
