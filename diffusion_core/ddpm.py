@@ -7,7 +7,7 @@ Wherever two levels are given, the noisier comes first.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -63,8 +63,11 @@ def true_reverse_step(data: Mixture, z: Array, level: Level, previous: Level) ->
     before, after = marginal(data, previous), marginal(data, level)
     _, weights = next(after.responsibilities(np.asarray(z, float)[None]))
     shrink = (before.stds / after.stds) ** 2
-    means = before.means + keep * shrink * (z - after.means)
-    return Mixture.of(weights[:, 0], means, np.sqrt(beta * shrink), data.modes)
+    pull = shrink * (z - after.means)
+    if data.axes is not None:  # the same along each component's own axes
+        pull = np.einsum("kr,krd,kre,ke->kd", shrink, data.axes, data.axes, z - after.means)
+    means, stds = before.means + keep * pull, np.sqrt(beta * shrink)
+    return replace(data, weights=weights[:, 0], means=means, stds=stds)
 
 
 def training_pairs(

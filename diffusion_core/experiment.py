@@ -11,8 +11,10 @@ from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.data.truth import Truth
+from diffusion_core.guidance_kinds import GUIDANCE, GuidanceKind, GuidanceSettings
 from diffusion_core.kinds import specs
-from diffusion_core.models import MODELS, ModelKind, Training
+from diffusion_core.models import MODELS, ModelKind, Training, make_model
+from diffusion_core.models.base import Model
 from diffusion_core.models.own import AdaptedNetwork, Denoise
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.cache import RESULTS, Cache
@@ -51,6 +53,7 @@ class Experiment:
     model: ModelSettings = field(default_factory=ModelSettings)
     sampler: SamplerSettings = field(default_factory=SamplerSettings)
     seed: int = 0
+    guidance: GuidanceSettings = field(default_factory=GuidanceSettings)
     given: Given = field(init=False, compare=False, repr=False)
     own: OwnCode | None = field(default=None, init=False)  # see `using`
 
@@ -86,7 +89,7 @@ class Experiment:
             f"{self.model_kind.label} model, {self.sampler_kind.label} on {len(self.levels) - 1} "
             f"levels from σ = {self.levels[0].sigma:.3g} to {self.levels[-2].sigma:.3g}, "
             f"{self.sampler.n_samples:,} samples"
-        )
+        ) + f", guided by {self.guidance_kind.label.lower()}" * bool(self.guidance_kind.keys)
 
     def using(self, model: Denoise | None = None, sampler: Loop | None = None) -> "Experiment":
         """A copy that carries a user's code, and starts afresh with any that it has already."""
@@ -141,12 +144,38 @@ class Experiment:
     def key(self) -> Hashable:
         """It holds the table entries themselves, so a replaced entry never gets old results."""
         sampling = (self.noise_schedule.key, self.schedule.key, self.sampler_kind, self.sampler.key)
-        return (self.training.key, *sampling, self.data.columns)
+        return (
+            self.training.key,
+            *sampling,
+            self.guidance_kind,
+            self.guidance.key,
+            self.data.columns,
+        )
+
+    @cached_property
+    def source(self) -> Dataset:
+        """The data that the model learns from."""
+        dataset = load_dataset(self.data)
+        return self.own.framed(dataset) if self.own else dataset
 
     @cached_property
     def dataset(self) -> Dataset:
-        dataset = load_dataset(self.data)
-        return self.own.framed(dataset) if self.own else dataset
+        """What the samples are judged against: the source, a class of it, or a posterior."""
+        return self.guidance_kind.target(self.source, self.guidance)
+
+    @property
+    def guidance_kind(self) -> GuidanceKind:
+        return GUIDANCE[self.guidance.kind]
+
+    def denoiser(self, stand_in: Model | None = None) -> Model:
+        """The model that samplers call, with its guidance."""
+
+        def models(label: str | None = None, weaker: bool = False) -> Model:
+            return stand_in or make_model(
+                self.training.weaker() if weaker else self.training, label
+            )
+
+        return self.guidance_kind.wrap(models, self.source, self.guidance)
 
     @property
     def truth(self) -> Truth:
@@ -158,8 +187,10 @@ class Experiment:
 
     @property
     def training(self) -> Training:
-        data = self.dataset, self.data.n_train, self.seed
-        return Training(*data, self.model_kind, self.model, self.noise_schedule)
+        data = self.source, self.data.n_train, self.seed
+        return Training(
+            *data, self.model_kind, self.model, self.noise_schedule, self.guidance_kind.labelled
+        )
 
     @property
     def model_kind(self) -> ModelKind:
@@ -172,7 +203,7 @@ class Experiment:
     @cached_property
     def levels(self) -> list[Level]:
         """The levels that the sampler visits, from the noisiest to the clean data."""
-        return visited_levels(self.noise_schedule, self.sampler, self.dataset)
+        return visited_levels(self.noise_schedule, self.sampler, self.source)
 
     @property
     def process(self) -> str:

@@ -62,6 +62,8 @@ def check(section: type, name: str, value: Any, key: str) -> Any:
         return spec.convert(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if spec.longest and type(value) in (int, float):
+        value = [value]
     if spec.longest and isinstance(value, list | tuple):
         return _checked_list(spec, annotation, value, key)
     typed = _typed(spec, annotation, value)
@@ -115,6 +117,8 @@ def _describe(spec: Spec, annotation: Any) -> str:
         return f"one of {', '.join(spec.choices)}"
     if spec.low is None:
         return "text"
+    if spec.high == 1e100:
+        return "a finite number" + " above 0" * (spec.low > 0)
     whole = "whole " * (annotation in (int, int | None))
     return f"a {whole}number from {spec.low:,.10g} to {spec.high:,.10g}"
 

@@ -68,7 +68,7 @@ def _model_kind(denoise: Denoise) -> ModelKind:
     return ModelKind(
         name_of(denoise),
         (),
-        lambda training: OwnModel(denoise, training.dataset.units),
+        lambda training: OwnModel(denoise, training.dataset.units, training.label),
         uses_points=False,
         own=True,
         effort=lambda settings: 8,

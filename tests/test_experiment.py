@@ -114,7 +114,7 @@ def test_saved_experiments_open_whole(path):
     saved = json.loads(path.read_text(encoding="utf-8"))
     opened = Experiment.from_dict(saved).to_dict()
     assert opened["seed"] == saved["seed"]
-    assert all(saved[name].items() <= opened[name].items() for name in SECTIONS)
+    assert all(saved.get(name, {}).items() <= opened[name].items() for name in SECTIONS)
 
 
 def test_result_shapes(book):

@@ -20,6 +20,7 @@ from diffusion_core.schedules import SCHEDULES
 ESTIMATE = "Estimate's misfit"
 STEPS = "Steps and step noise"
 START = "Start is not noise"
+GUIDANCE = "Guidance"
 TRAINING_SET = "Finite training set"
 MODEL = "Learned model"
 SAMPLE = "Finite sample"
@@ -41,12 +42,15 @@ def error_budget(
     if metric not in DISTANCES:
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
     e = e.using(model, sampler)
-    best, noise = _with_best_model(e), _measuring_noise(e, metric)
+    best = _with_best_model(e)
+    faithful = best.replace(e.guidance_kind.faithful)
     key, advice = _start_fix(e)
     stages = {
-        STEPS: (best, _steps_fix(e)),
-        START: (best, (key, advice + ", and train your model for it" * e.model_kind.own)),
+        STEPS: (faithful, _steps_fix(e)),
+        START: (faithful, (key, advice + ", and train your model for it" * e.model_kind.own)),
     }
+    if e.guidance_kind.keys:
+        stages[GUIDANCE] = best, e.guidance_kind.advice
     if not e.model_kind.own:
         ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
         stages[TRAINING_SET] = ideal, ("data.n_train", "use more training points")
@@ -55,11 +59,12 @@ def error_budget(
 
     totals: dict[str, tuple[float, Fix]] = {}
     if e.dataset.estimated:
-        misfit = 0.0 if best.model_kind.uses_points else _error_of_estimate(e, metric) - noise
-        totals[ESTIMATE] = misfit, _estimate_fix(best)
+        misfit = _error_of_estimate(e, metric) - _measuring_noise(e, metric)
+        totals[ESTIMATE] = 0.0 if best.model_kind.uses_points else misfit, _estimate_fix(best)
     for number, (name, (stage, fix)) in enumerate(stages.items()):
         with part_of("Switching on each cause", number, len(stages)):
-            totals[name] = steady_errors(stage, true_start=number == 0)[metric] - noise, fix
+            error = steady_errors(stage, true_start=number == 0)[metric]
+            totals[name] = error - _measuring_noise(stage, metric), fix
     totals[SAMPLE] = DISTANCES[metric](e.dataset, particles(e).final), _sample_fix(e)
     errors = np.diff([0, *(total for total, _ in totals.values())]).tolist()
     return [
@@ -73,7 +78,7 @@ def largest_cause(causes: list[Cause]) -> Cause:
 
 def _with_best_model(e: Experiment) -> Experiment:
     """A model that learns from points never sees their estimate, so neither may its stand-in."""
-    pool = e.dataset.pool
+    pool = e.source.pool
     if pool is None or not (e.model_kind.uses_points or e.model_kind.own):
         return e.replace({"model.kind": "exact"})
     return e.replace({"model.kind": "ideal", "data.n_train": max(len(pool), e.data.n_train)})

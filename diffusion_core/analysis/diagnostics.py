@@ -11,7 +11,8 @@ from diffusion_core.data.dataset import Dataset
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.losses import loss_floor
 from diffusion_core.mixture import Mixture
-from diffusion_core.models import exact_model, make_model
+from diffusion_core.models import exact_model
+from diffusion_core.models.network import DROPOUT
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
@@ -60,7 +61,7 @@ def steps_back(e: Experiment, t: int, z: Point) -> tuple[Mixture, Mixture, Array
     """q(z_{t−1} | z_t), the model's Gaussian in its place, and a (2, d) box that holds both."""
     previous, level = e.noise_schedule.levels[t - 1 : t + 1]
     point = np.array([z])
-    step = reverse_step(Denoiser(make_model(e.training)), level, previous, e.sampler)
+    step = reverse_step(Denoiser(e.denoiser()), level, previous, e.sampler)
     model = Mixture.of(1, step.move(point), np.maximum(np.sqrt(step.variance_at(point)), 1e-3))
     true = ddpm.true_reverse_step(e.dataset.truth, point[0], level, previous)
     reach = 4 * np.sqrt(np.max([true.variance, model.variance])) + abs(true.mean - model.mean)
@@ -85,7 +86,7 @@ def mean_moves(e: Experiment, t: int, z: Array) -> list[Array]:
     """f_t[z] − z, of the exact model and of the experiment's."""
     previous, level = e.noise_schedule.levels[t - 1 : t + 1]
     law = ddpm.conditional_distribution(level, previous)
-    models = exact_model(e.dataset), make_model(e.training)
+    models = exact_model(e.dataset), e.denoiser()
     return [law.mean(z, Denoiser(model)(z, level)) - z for model in models]
 
 
@@ -101,7 +102,7 @@ def training_moves(e: Experiment, t: int) -> tuple[Array, Array]:
 def scores(e: Experiment, sigma: float, y: Array) -> tuple[Array, Array, Array]:
     """The exact score at y, the learned one, and the error σ·‖learned − exact‖."""
     exact = e.dataset.truth.noised(1, sigma).score(y)
-    learned = make_model(e.training).score(y, sigma)
+    learned = e.denoiser().score(y, sigma)
     return exact, learned, sigma * np.linalg.norm(learned - exact, axis=1)
 
 
@@ -111,7 +112,7 @@ def level_losses(e: Experiment) -> tuple[Array, Array, Array]:
     sigmas = [float(f"{e.levels[i].sigma:.12g}") for i in thin(len(e.levels) - 1, 20)]
     count = 20_000 if e.dataset.dim == 1 else 4000
     x = e.dataset.truth.sample(count, generator(Stream.REFERENCE, e.seed))
-    models, losses = (make_model(e.training), exact_model(e.dataset)), []
+    models, losses = (e.denoiser(), exact_model(e.dataset)), []
     for number, sigma in enumerate(sigmas):
         with part_of("Measuring the loss", number, len(sigmas)):
             losses.append([denoising_score_matching_loss(m.score, x, [sigma]) for m in models])
@@ -127,13 +128,20 @@ def lowest_level_share(e: Experiment, power: int) -> float:
 
 @cached
 def training_floor(e: Experiment) -> float:
-    return loss_floor(e.dataset.truth, e.training.points, e.model)
+    """Of the exact model, told the class as often as the network is."""
+    truth, points = e.source.truth, e.training.points
+    plain = loss_floor(truth, points, e.model)
+    if not e.training.labelled:
+        return plain
+    masks = [np.asarray(truth.labels) == label for label in e.source.classes]
+    told = sum(truth.weights[m].sum() * loss_floor(truth.part(m), points, e.model) for m in masks)
+    return float(DROPOUT * plain + (1 - DROPOUT) * told)
 
 
 def langevin_steps(e: Experiment) -> tuple[Array, Array]:
     """Each level's σ and step h. The plain chain stays on the lowest level."""
     sigmas = np.array([e.levels[-2].sigma if e.sampler.plain else v.sigma for v in e.levels[:-1]])
-    return sigmas, sigmas**2 * langevin_sizes(e.levels, e.sampler, make_model(e.training).finest)
+    return sigmas, sigmas**2 * langevin_sizes(e.levels, e.sampler, e.denoiser().finest)
 
 
 def narrowest_width(e: Experiment) -> float:

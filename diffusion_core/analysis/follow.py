@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from diffusion_core.experiment import Experiment
-from diffusion_core.models import make_model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
@@ -25,7 +24,7 @@ def follow(e: Experiment, frame: int, z: tuple[float, ...]) -> tuple[Array, Arra
     steps = _idle_at_first(sampler_steps(e), numbers[frame])
     rng = generator(Stream.REFERENCE, e.seed, e.sampler.seed)
     path = carry_particles(np.array([z]), steps, rng, divergence_bound(e)).paths
-    denoise = Denoiser(make_model(e.training))
+    denoise = Denoiser(e.denoiser())
     guesses = [
         denoise(point, level) if level.noise else point
         for point, level in zip(path[frame:], levels[frame:], strict=True)

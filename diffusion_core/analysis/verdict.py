@@ -115,7 +115,8 @@ def _gains(e: Experiment, trial: Experiment, now: Standing) -> bool:
 
 def _trials(e: Experiment, cause: str) -> Iterator[tuple[str, Changes, Experiment]]:
     """The proposals that apply to this experiment, change it, and are quick to run."""
-    proposals = {budget.STEPS: _on_steps, budget.START: _on_start}.get(cause, _on_training)
+    by_cause = {budget.STEPS: _on_steps, budget.START: _on_start, budget.GUIDANCE: _on_guidance}
+    proposals = by_cause.get(cause, _on_training)
     for label, changes in proposals(e):
         names = (key.split(".") for key in changes)
         if any(name not in e.section(section) for section, name in names):
@@ -126,6 +127,11 @@ def _trials(e: Experiment, cause: str) -> Iterator[tuple[str, Changes, Experimen
             continue
         if trial != e and sampling_seconds(trial) <= _SECONDS:
             yield label, changes, trial
+
+
+def _on_guidance(e: Experiment) -> Iterator[tuple[str, Changes]]:
+    yield "Set the scale to 1", {"guidance.scale": 1.0}
+    yield "Use SMC", {"guidance.method": "smc"}
 
 
 def _on_steps(e: Experiment) -> Iterator[tuple[str, Changes]]:

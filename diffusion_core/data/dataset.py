@@ -92,7 +92,7 @@ class Dataset:
     @cached_property
     def finest(self) -> float:
         """The width of the narrowest mode."""
-        return float(self.truth.stds.min())
+        return self.truth.finest
 
     def to_units(self, z: Array) -> Array:
         return self.units.to_units(z)

@@ -1,5 +1,6 @@
 """The truth as a user asks for it: in the data's own units."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -73,7 +74,11 @@ class Truth:
                 "data.decorrelate to false."
             )
         means = data.centre + data.scale * data.truth.means
-        return Mixture.of(data.truth.weights, means, data.scale * data.truth.stds)
+        if data.truth.axes is None or not np.ptp(data.scale):
+            stds = data.scale[: data.truth.stds.shape[1]] * data.truth.stds
+            return replace(data.truth, means=means, stds=stds, rest=data.scale[0] * data.truth.rest)
+        covariances = data.scale[:, None] * data.truth.covariance_times(np.diag(data.scale))
+        return replace(data.truth, means=means).with_covariances(covariances)
 
 
 def _level(sigma: float) -> float:

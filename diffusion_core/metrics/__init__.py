@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from diffusion_core.experiment import Experiment
+from diffusion_core.guidance import class_share
 from diffusion_core.metrics import distances, elbo
 from diffusion_core.numerics.cache import cached
-from diffusion_core.sampling.runs import densities, particles, record, why_no_density
+from diffusion_core.sampling.runs import densities, particles, record, resamples, why_no_density
 
 
 def _always(e: Experiment) -> str | None:
@@ -26,7 +27,7 @@ def _needs_density(e: Experiment) -> str | None:
 
 
 def _needs_ddpm(e: Experiment) -> str | None:
-    if not e.sampler_kind.ancestral:
+    if not e.sampler_kind.ancestral or resamples(e):
         return "The ELBO belongs to ancestral sampling (DDPM)."
     if e.sampler.sigma_rule == "fixed" and e.sampler.sigma_t < 1e-9:
         return "With σₜ = 0 the bound is infinite."
@@ -36,6 +37,10 @@ def _needs_ddpm(e: Experiment) -> str | None:
 def _needs_training_set(e: Experiment) -> str | None:
     unknown = e.model_kind.own and not e.dataset.estimated
     return "The model's training points are not known." if unknown else None
+
+
+def _needs_class(e: Experiment) -> str | None:
+    return None if e.guidance_kind.labelled else "It belongs to guidance by class."
 
 
 def _needs_gaussian_start(e: Experiment) -> str | None:
@@ -111,6 +116,24 @@ METRICS = {
         "has memorised; near 1 it has not.",
         lambda e: distances.novelty(e.dataset, e.training.points, particles(e).final),
         _needs_training_set,
+    ),
+    "purity": Metric(
+        "Purity",
+        "The chance that a perfect classifier gives the class, on average over the samples.",
+        lambda e: class_share(e.source.truth, e.guidance.label, particles(e).final),
+        _needs_class,
+    ),
+    "spread": Metric(
+        "Spread",
+        "The samples' root-mean-square distance from their mean, over that of the class.",
+        lambda e: (particles(e).final.var(0, float).sum() / e.dataset.truth.variance.sum()) ** 0.5,
+        _needs_class,
+    ),
+    "ess": Metric(
+        "Effective sample size",
+        "The share of the particles that carried the weight, at its lowest along the way.",
+        lambda e: None if (shares := particles(e).ess) is None else float(shares.min()),
+        lambda e: None if resamples(e) else "Only SMC weighs its particles.",
     ),
     "model_calls": Metric(
         "Model calls",

@@ -10,7 +10,6 @@ from diffusion_core.data.dataset import Dataset
 from diffusion_core.ddpm import conditional_distribution, diffusion_loss, forward_step, marginal
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.quadrature import quadrature
-from diffusion_core.models import make_model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.threads import single_threaded
@@ -85,7 +84,7 @@ def negative_elbo(e: Experiment) -> Elbo:
 def _negative_elbo(e: Experiment) -> Elbo:
     dim = e.dataset.dim
     nodes = quadrature(e.dataset.truth, 1024)
-    denoiser = Denoiser(make_model(e.training))
+    denoiser = Denoiser(e.denoiser())
     terms, losses = [], []
     with single_threaded():
         for previous, level in pairwise(e.levels[::-1]):

@@ -43,8 +43,9 @@ class ModeFit:
         # With p = (1, x), component k's own coordinates are (1, u) = A_k·p.
         size = 1 + mixture.dim
         own = np.zeros((len(mixture.weights), size, size))
-        own[:, 0, 0], own[:, 1:, 0] = 1, (mixture.mean - mixture.means) / mixture.stds
-        own[:, 1:, 1:] = np.eye(mixture.dim) / mixture.stds[:, None]
+        axes = np.eye(mixture.dim) if mixture.axes is None else mixture.axes
+        own[:, 0, 0], own[:, 1:, 1:] = 1, axes / mixture.stds[..., None]
+        own[:, 1:, :1] = own[:, 1:, 1:] @ (mixture.mean - mixture.means)[..., None]
         lengths = (own.transpose(0, 2, 1) @ own).reshape(-1, size**2)  # 1 + ‖u‖², from p·pᵀ
         sums, stray = np.zeros(lengths.shape), 0.0
         for rows, shares in mixture.responsibilities(x):

@@ -18,14 +18,16 @@ class Quadrature:
     means: Array  # (n, d): of each node's component
     stds: Array  # (n, d)
     offsets: Array  # (n, d): in its component's standard deviations
+    axes: Array | None = None  # (n, d, d): along which those lie
 
     def at(self, level: Level) -> tuple[Array, Array, Array]:
         """z, and the mean (n, d) and summed variance (n,) of x given z and the component."""
         variance = (level.signal * self.stds) ** 2 + level.noise**2
         shift = np.sqrt(variance) * self.offsets
         gain = self.stds**2 / variance
-        x = self.means + level.signal * gain * shift
-        return level.signal * self.means + shift, x, level.noise**2 * gain.sum(1)
+        moves = np.array([shift, level.signal * gain * shift])
+        shift, pull = moves if self.axes is None else np.einsum("mnr,nrd->mnd", moves, self.axes)
+        return level.signal * self.means + shift, self.means + pull, level.noise**2 * gain.sum(1)
 
 
 def quadrature(mixture: Mixture, nodes: int) -> Quadrature:
@@ -45,4 +47,5 @@ def quadrature(mixture: Mixture, nodes: int) -> Quadrature:
         weights = np.ones((count, each))
     weights = weights / weights.sum(1, keepdims=True) * mixture.weights[:, None]
     means, stds = (np.repeat(values, each, axis=0) for values in (mixture.means, mixture.stds))
-    return Quadrature(weights.ravel(), means, stds, offsets.reshape(-1, mixture.dim))
+    axes = None if mixture.axes is None else np.repeat(mixture.axes, each, axis=0)
+    return Quadrature(weights.ravel(), means, stds, offsets.reshape(-1, mixture.dim), axes)

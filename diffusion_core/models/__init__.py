@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
-from diffusion_core.data.dataset import Dataset, training_set
+from diffusion_core.data.dataset import Dataset, training_classes, training_set
+from diffusion_core.errors import SettingError
 from diffusion_core.kinds import Fix, Kind, Values, two_digits
 from diffusion_core.models.base import Model, SmoothModel
 from diffusion_core.models.ideal import ideal_model
@@ -12,7 +14,7 @@ from diffusion_core.models.network import TARGET_WEIGHTS, Network, train_network
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.models.table import Table
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.numerics.cache import NETWORKS
+from diffusion_core.numerics.cache import NETWORKS, cached
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.schedules import Schedule
 
@@ -30,18 +32,46 @@ class Training:
     settings: ModelSettings
     schedule: Schedule  # read by the target `previous` alone
 
+    labelled: bool = False  # it will be asked about classes
+    label: str | None = None  # the one that it is asked about
+
     @property
     def points_key(self) -> Hashable:
-        return (self.dataset.key, self.n_train, self.seed)
+        return (self.dataset.key, self.n_train, self.seed, self.label)
 
     @property
     def key(self) -> Hashable:
         steps = self.schedule.key if self.settings.target == "previous" else None
-        return (self.points_key, self.kind, self.settings.key, steps)
+        labelled = self.labelled and self.kind.trains  # one network learns all classes
+        return (self.points_key, self.kind, self.settings.key, steps, labelled)
 
     @property
     def points(self) -> Array:
-        return training_set(self.dataset, self.n_train, self.seed)
+        return (
+            training_set(self.dataset, self.n_train, self.seed)
+            if self.label is None
+            else _of_class(self)
+        )
+
+    @property
+    def classes(self) -> Array:
+        return training_classes(self.dataset, self.n_train, self.seed)
+
+    def weaker(self) -> "Training":
+        """A network of half the width, after an eighth of the iterations."""
+        s = self.settings if self.kind.trains else ModelSettings("network", target="v")
+        s = replace(s, width=max(s.width // 2, 2), iterations=max(s.iterations // 8, 1))
+        return replace(self, kind=MODELS[s.kind], settings=s)
+
+
+@cached
+def _of_class(t: Training) -> Array:
+    points = replace(t, label=None).points[t.classes == t.dataset.classes.index(str(t.label))]
+    if not len(points):
+        raise SettingError(
+            "data.n_train", f"is too small: no training point is of class {t.label!r}"
+        )
+    return points
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +96,18 @@ class ModelKind(Kind):
         return self.training_work is not None
 
 
-def make_model(training: Training) -> Model:
-    return training.kind.build(training)
+def make_model(training: Training, label: str | None = None) -> Model:
+    """With a label, the model of that class."""
+    return training.kind.build(replace(training, label=label))
 
 
 def trained_network(training: Training) -> Network:
     def train() -> Network:
         rng = generator(Stream.TRAINING, training.seed, training.settings.seed)
-        return train_network(training.points, training.settings, rng)
+        classes = training.classes if training.labelled else None
+        return train_network(
+            training.points, training.settings, rng, classes, len(training.dataset.classes)
+        )
 
     return NETWORKS.get(training.key, train)
 
@@ -84,6 +118,10 @@ def needs_training(training: Training) -> bool:
 
 def exact_model(dataset: Dataset) -> Model:
     return SmoothModel(dataset.truth.denoise, dataset.box, dataset.finest)
+
+
+def _exact(t: Training) -> Model:
+    return exact_model(t.dataset if t.label is None else t.dataset.of_class(t.label))
 
 
 def _ideal(t: Training) -> Model:
@@ -100,7 +138,9 @@ def _table_defaults(dataset: Dataset, process: str, ode: bool) -> Values:
 
 
 def _network(t: Training) -> Model:
-    return SmoothModel(trained_network(t).denoise, t.dataset.box, t.dataset.finest)
+    label = None if t.label is None else t.dataset.classes.index(t.label)
+    denoise = partial(trained_network(replace(t, label=None)).denoise, label=label)
+    return SmoothModel(denoise, t.dataset.box, t.dataset.finest)
 
 
 def _weights(s: ModelSettings) -> int:
@@ -119,7 +159,7 @@ def _network_advice(training: Training, poor: bool) -> Fix:
 _USUAL_TARGETS = {"diffusion": "v", "score": "score", "flow": "velocity"}
 
 MODELS = {
-    "exact": ModelKind("Exact", ("seed",), lambda t: exact_model(t.dataset), uses_points=False),
+    "exact": ModelKind("Exact", ("seed",), _exact, uses_points=False),
     "ideal": ModelKind(
         "Ideal", ("seed",), _ideal, rough=True, grid=(1024, 8192), effort=lambda s: 8
     ),

@@ -29,6 +29,7 @@ TARGET_WEIGHTS: dict[str, Callable[[Array], Array]] = {
 }
 
 LOG_SIGMAS = (math.log(0.008), math.log(0.15), math.log(30))  # least, commonest, most; in stds
+DROPOUT = 0.25  # the share of examples whose class is withheld
 _WAVES = 24
 _LEVEL_RATES = np.array([[0.5, 1.0, 2.0]], np.float32)
 _ROUND = 16_384  # training examples that are prepared at once
@@ -48,15 +49,17 @@ def loss_weight(sigma: Array, settings: ModelSettings) -> Array:
 
 
 class Network:
-    def __init__(self, points: Array, settings: ModelSettings, rng: np.random.Generator) -> None:
-        dim = points.shape[1]
+    def __init__(
+        self, points: Array, settings: ModelSettings, rng: np.random.Generator, classes: int = 0
+    ) -> None:
+        dim, self.classes = points.shape[1], classes
         self.mean = points.mean(0, dtype=float).astype(np.float32)
         self.std = data_std(points)
         self.rates = np.geomspace(1, 16, _WAVES).astype(np.float32)
         angle = rng.uniform(0, math.pi) + np.arange(_WAVES) * math.pi * (math.sqrt(5) - 1) / 2
         heading = np.array([np.cos(angle), np.sin(angle)]) if dim == 2 else np.ones((1, _WAVES))
         self.waves = (self.rates * heading).astype(np.float32)  # (d, waves)
-        inputs = dim + 2 * _WAVES + 1 + 2 * _LEVEL_RATES.size
+        inputs = dim + 2 * _WAVES + 1 + 2 * _LEVEL_RATES.size + classes
         self.mlp = MLP([inputs, *[settings.width] * settings.depth, dim], rng)
         self.losses: list[float] = []  # the mean of each round of training
         self.ruined = False  # by too large a learning rate
@@ -69,8 +72,9 @@ class Network:
         earlier.mlp.parameters = self.stages[iteration]
         return earlier
 
-    def features(self, y: Array, sigma: Array) -> Array:
-        """Fourier features of standardised y and of log σ; `sigma` is (n, 1) or (1, 1)."""
+    def features(self, y: Array, sigma: Array, labels: Array | int = -1) -> Array:
+        """Fourier features of standardised y and of log σ, and a 1 for the class, unless its
+        number is −1. `sigma` is (n, 1) or (1, 1)."""
         shrink = 1 / np.sqrt(1 + sigma**2)
         u = (y * shrink).T
         phase = self.waves.T @ u if len(u) > 1 else self.waves.T * u
@@ -81,15 +85,18 @@ class Network:
         np.multiply(np.sin(phase), fade, out=rows[:_WAVES])
         np.multiply(np.cos(phase), fade, out=rows[_WAVES : 2 * _WAVES])
         rows[2 * _WAVES : 2 * _WAVES + len(u)] = np.arcsinh(u)  # far points stay in range
-        rows[2 * _WAVES + len(u) :] = np.concatenate([level / 2, np.sin(beat), np.cos(beat)])
+        end = len(rows) - self.classes
+        rows[2 * _WAVES + len(u) : end] = np.concatenate([level / 2, np.sin(beat), np.cos(beat)])
+        rows[end:] = np.arange(self.classes)[:, None] == labels
         return rows.T
 
-    def denoise(self, y: Array, sigma: float) -> Array:
+    def denoise(self, y: Array, sigma: float, label: int | None = None) -> Array:
         level = sigma / self.std
         column = np.full((1, 1), level, np.float32)
         standard = ((y - self.mean) / self.std).astype(np.float32, copy=False)
         blocks = (standard[first : first + 1024] for first in range(0, len(y), 1024))
-        output = np.concatenate([self.mlp.forward(self.features(b, column))[-1] for b in blocks])
+        inputs = (self.features(block, column, -1 if label is None else label) for block in blocks)
+        output = np.concatenate([self.mlp.forward(block)[-1] for block in inputs])
         if self.ruined and not (np.abs(output) < _WILD).all():
             problem = "is too large: it ruined the network, whose output explodes. Lower it"
             raise DivergenceError("model.learning_rate", problem)
@@ -97,19 +104,37 @@ class Network:
         return self.mean + (y - self.mean) / (1 + level**2) + correction
 
     def examples(
-        self, points: Array, count: int, settings: ModelSettings, rng: np.random.Generator
+        self,
+        points: Array,
+        classes: Array | None,
+        count: int,
+        settings: ModelSettings,
+        rng: np.random.Generator,
     ) -> tuple[Array, Array, Array]:
         """Features of noisy points, the F that would restore each, and the loss's weights."""
-        x = (points.take(rng.integers(len(points), size=count), 0) - self.mean) / self.std
+        rows = rng.integers(len(points), size=count)
+        x = (points.take(rows, 0) - self.mean) / self.std
+        labels = (
+            -1
+            if classes is None
+            else np.where(rng.random(count) < DROPOUT, -1, classes[rows].astype(int))
+        )
         sigma = np.exp(rng.triangular(*LOG_SIGMAS, (count, 1))).astype(np.float32)
         noise = normals(rng, x.shape)
         shrink = 1 / np.sqrt(1 + sigma**2)
         weight = loss_weight(sigma, settings) * (sigma * shrink) ** 2
-        return self.features(x + sigma * noise, sigma), (sigma * x - noise) * shrink, weight
+        return self.features(x + sigma * noise, sigma, labels), (sigma * x - noise) * shrink, weight
 
 
-def train_network(points: Array, settings: ModelSettings, rng: np.random.Generator) -> Network:
-    network = Network(points, settings, rng)
+def train_network(
+    points: Array,
+    settings: ModelSettings,
+    rng: np.random.Generator,
+    classes: Array | None = None,
+    class_count: int = 0,
+) -> Network:
+    """With each point's class, it learns every class's denoiser as well as that of all."""
+    network = Network(points, settings, rng, 0 if classes is None else class_count)
     adam = Adam(network.mlp.parameters)
     batch, total = settings.batch, settings.iterations
     per_round = int(np.clip(_ROUND // batch, 1, max(1, total // 50)))
@@ -118,7 +143,7 @@ def train_network(points: Array, settings: ModelSettings, rng: np.random.Generat
     with single_threaded(), np.errstate(over="ignore", invalid="ignore"):
         while adam.count < total:
             count = min(per_round, total - adam.count) * batch
-            inputs, target, weight = network.examples(points, count, settings, rng)
+            inputs, target, weight = network.examples(points, classes, count, settings, rng)
             losses = []
             for first in range(0, count, batch):
                 rows = slice(first, first + batch)

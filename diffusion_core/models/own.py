@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,10 @@ from diffusion_core.schedules import Level, Schedule
 
 Denoise = Callable[[Array, float], Any]
 
-_EXPECTED = "It is called as denoise(y, sigma), with y shaped (n, d), and returns its estimate of x"
+_EXPECTED = (
+    "It is called as denoise(y, sigma), with y shaped (n, d), and returns its estimate of x. "
+    "Guidance by class adds the keyword label"
+)
 _TRIAL_ROWS = 3  # a first call on so few finds a wrong broadcast before it can fill the memory
 _BATCH = 16_384  # rows given to a PyTorch module at once
 
@@ -92,7 +96,9 @@ def _call(function: Any, points: Array, level: float, tensors: bool | None = Non
 class OwnModel(Model):
     """The working units must be linear, with one scale for all axes."""
 
-    def __init__(self, denoise: Denoise, units: Units) -> None:
+    def __init__(self, denoise: Denoise, units: Units, label: str | None = None) -> None:
+        if label is not None:
+            denoise = partial(denoise, label=label)  # type: ignore[call-arg]
         self._denoise, self._centre, self._scale = denoise, units.centre, float(units.scale[0])
         self._tried = False
 

@@ -1,6 +1,7 @@
 """What a sampler does, found by running it on two equal points with a stand-in for the model."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,17 +38,35 @@ class _Counting(Model):
         return count
 
 
-def dry_run(sampler: Sampler, levels: list[Level], settings: SamplerSettings, dim: int) -> DryRun:
+def dry_run(
+    sampler: Sampler,
+    levels: list[Level],
+    settings: SamplerSettings,
+    dim: int,
+    guided: Callable[[Model], Model],
+) -> DryRun:
     model, z = _Counting(), np.ones((2, dim))
-    steps = list(sampler(Denoiser(model), levels, settings))
+    steps = list(sampler(Denoiser(guided(model)), levels, settings))
     history: History = ()
     traceable = True
     for step in steps:
         model.repeats = step.repeats
         step.variance_at(z)
         moved, history = step.advance(z.copy(), history)
-        traceable &= moved[0].tobytes() == moved[1].tobytes()
+        traceable &= np.allclose(moved[0], moved[1], 1e-9, 0, equal_nan=True)
     frames = frame_numbers(steps)
     landed = np.searchsorted(np.cumsum([step.repeats for step in steps]), frames[1:])
     on = [levels[0], *(steps[index].level for index in landed)]
     return DryRun(model.calls, any(step.variance for step in steps), traceable, frames, on)
+
+
+def guided_calls(
+    calls: Counter[float], dim: int, guided: Callable[[Model], Model]
+) -> Counter[float]:
+    """What these calls of a guided model cost in calls of the models inside it."""
+    model = _Counting()
+    outer = guided(model)
+    for sigma, model.repeats in calls.items():
+        if sigma:
+            outer(np.ones((2, dim)), sigma)
+    return model.calls

@@ -3,12 +3,11 @@
 import numpy as np
 
 from diffusion_core.experiment import Experiment
-from diffusion_core.models import make_model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.streams import Stream, generator, normals
 from diffusion_core.own_code import Loop
 from diffusion_core.sampling.density import Density
-from diffusion_core.sampling.dry_run import DryRun
+from diffusion_core.sampling.dry_run import DryRun, guided_calls
 from diffusion_core.sampling.own_sampler import run_loop
 from diffusion_core.sampling.particles import KEPT_VALUES, Particles
 from diffusion_core.schedules import CLEAN
@@ -20,13 +19,14 @@ def loop_particles(
     """The frames are the start, the levels that the loop asked about, and the samples."""
     kept = kept or max(1, KEPT_VALUES // z.shape[1])
     sigmas = np.array([level.sigma for level in e.levels])
-    run = run_loop(loop, make_model(e.training), e.levels[0].scaled(z), sigmas, rng, kept)
+    run = run_loop(loop, e.denoiser(), e.levels[0].scaled(z), sigmas, rng, kept)
+    calls = guided_calls(run.calls, z.shape[1], e.denoiser) if e.guidance_kind.keys else run.calls
     visits = run.visits[1:]
     numbers = np.unique(np.linspace(0, len(visits) - 1, min(len(visits), 99)).round()).astype(int)
     levels = e.noise_schedule.at(np.log([visits[number][0] for number in numbers]))
     between = [level.signal * visits[n][1] for n, level in zip(numbers, levels, strict=True)]
     frames = [0, *(numbers + 1).tolist(), len(visits) + 1]
-    record = DryRun(run.calls, False, False, frames, [e.levels[0], *levels, CLEAN])
+    record = DryRun(calls, False, False, frames, [e.levels[0], *levels, CLEAN])
     return Particles(run.final, np.array([z[:kept], *between, run.final[:kept]], z.dtype), record)
 
 

@@ -19,6 +19,7 @@ class Particles:
     final: Array  # (n, d)
     paths: Array  # (frames, kept, d)
     record: DryRun | None = None  # of a loop, which may decide its steps as it goes
+    ess: Array | None = None  # (frames,): the least effective share of weighted particles
 
 
 def carry_particles(

@@ -1,9 +1,14 @@
 """An experiment's start and steps, handed to one of the two carriers."""
 
+from functools import partial
+
 import numpy as np
 
 from diffusion_core.ddpm import marginal
+from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
+from diffusion_core.guidance import Observed
+from diffusion_core.guidance_kinds import METHODS
 from diffusion_core.mixture import Mixture
 from diffusion_core.models import make_model
 from diffusion_core.numerics.arrays import Array
@@ -15,12 +20,14 @@ from diffusion_core.sampling.density import Density, carry_density
 from diffusion_core.sampling.dry_run import DryRun, dry_run
 from diffusion_core.sampling.loop_runs import loop_densities, loop_particles, rehearse_loop
 from diffusion_core.sampling.particles import Particles, carry_particles
+from diffusion_core.sampling.smc import carry_weighted
 from diffusion_core.schedules import Level
+from diffusion_core.settings.rules import NEEDS_GAUSSIAN_STEPS
 
 
-def sampler_steps(e: Experiment) -> list[Step]:
+def sampler_steps(e: Experiment, denoiser: Denoiser | None = None) -> list[Step]:
     assert e.sampler_kind.steps, "a loop has no steps"
-    denoiser = Denoiser(make_model(e.training), rehearsal(e).calls)
+    denoiser = denoiser or Denoiser(e.denoiser(), rehearsal(e).calls)
     return list(e.sampler_kind.steps(denoiser, e.levels, e.sampler))
 
 
@@ -29,7 +36,7 @@ def rehearsal(e: Experiment) -> DryRun:
     if e.sampler_kind.loop:
         return rehearse_loop(e, e.sampler_kind.loop)
     assert e.sampler_kind.steps
-    return dry_run(e.sampler_kind.steps, e.levels, e.sampler, e.dataset.dim)
+    return dry_run(e.sampler_kind.steps, e.levels, e.sampler, e.dataset.dim, e.denoiser)
 
 
 def model_calls(e: Experiment) -> int:
@@ -58,7 +65,9 @@ def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
     count, first = e.sampler.n_samples, e.levels[0]
     z = normals(rng, (count, e.dataset.dim))
     if true_start:
-        z = first.noise * z + first.signal * e.dataset.truth.sample(count, other)
+        z = first.noise * z + first.signal * (e.source if resamples(e) else e.dataset).truth.sample(
+            count, other
+        )
     elif e.sampler.start == "uniform":
         low, high = _uniform_box(e)
         z = other.uniform(low, high, z.shape)
@@ -66,15 +75,27 @@ def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
         z *= e.noise_schedule.start_std(first)
     z = z.astype(np.float32, copy=False)
     with single_threaded():
+        if resamples(e):
+            guided = e.denoiser()
+            if e.sampler_kind.loop or not isinstance(guided, Observed):
+                raise SettingError("guidance.method", f"{e.guidance.method} {NEEDS_GAUSSIAN_STEPS}")
+            steps = partial(sampler_steps, e)
+            return carry_weighted(z, first, steps, guided, rng, divergence_bound(e))
         if e.sampler_kind.loop:
             return loop_particles(e, e.sampler_kind.loop, z, rng)
         return carry_particles(z, sampler_steps(e), rng, divergence_bound(e))
+
+
+def resamples(e: Experiment) -> bool:
+    return METHODS[e.guidance.method].resamples
 
 
 def why_no_density(e: Experiment) -> str | None:
     """The reason that the output's noise-free density cannot be computed, if there is one."""
     if not e.dataset.space.gridded:
         return "The sampler's density is computed in 1D only."
+    if resamples(e):
+        return "Resampled particles depend on each other."
     if e.model_kind.own and _model_is_random(e):
         return "The model gives different answers for the same point."
     if not rehearsal(e).traceable:
@@ -127,6 +148,6 @@ def _uniform_box(e: Experiment) -> Array:
 
 def divergence_bound(e: Experiment) -> float:
     """Far beyond anywhere that a stable chain goes."""
-    reach = np.abs(e.dataset.truth.box(6)).max() + e.noise_schedule.start_std(e.levels[0])
+    reach = np.abs(e.source.truth.box(6)).max() + e.noise_schedule.start_std(e.levels[0])
     kept_y = 10 * e.levels[0].sigma * bool(e.sampler_kind.ladder)  # as the signal a grows
     return 1000 * (1 + float(reach)) + kept_y

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from diffusion_core.data.kinds import DATA_KINDS
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.errors import SettingError
+from diffusion_core.guidance_kinds import GUIDANCE, GuidanceSettings
 from diffusion_core.kinds import MAX_SEED, Kind, Spec, check, setting, specs
 from diffusion_core.models import MODELS
 from diffusion_core.models.settings import ModelSettings
@@ -21,6 +22,7 @@ SECTIONS: dict[str, tuple[type, Mapping[str, Kind]]] = {
     "schedule": (ScheduleSettings, SCHEDULES),
     "model": (ModelSettings, MODELS),
     "sampler": (SamplerSettings, SAMPLERS),
+    "guidance": (GuidanceSettings, GUIDANCE),
 }
 
 
@@ -29,6 +31,7 @@ class Sections(NamedTuple):
     schedule: ScheduleSettings
     model: ModelSettings
     sampler: SamplerSettings
+    guidance: GuidanceSettings
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from diffusion_core.data.kinds import load_dataset
 from diffusion_core.errors import SettingError
+from diffusion_core.guidance_kinds import GUIDANCE
 from diffusion_core.kinds import Values, specs
 from diffusion_core.models import MODELS
 from diffusion_core.samplers import SAMPLERS
@@ -57,7 +58,11 @@ def resolve(given: Given, version: int = FORMAT) -> Sections:
     steps = _section(
         "sampler", given, sampler, lambda own: usual.sampler_defaults(own, dataset, schedule)
     )
-    sections = Sections(data, noise, model, steps)
+    guided = _section(
+        "guidance", given, "none", lambda own: GUIDANCE[own["kind"]].adapt(own, dataset)
+    )
+    GUIDANCE[guided.kind].target(dataset, guided)  # which refuses what does not fit the data
+    sections = Sections(data, noise, model, steps, guided)
     for key, problem in conflicts(sections, dataset, schedule):
         raise SettingError(key, problem)
     return sections
@@ -96,7 +101,8 @@ def _section(name: str, given: Given, default_kind: str, adapt: Callable[[Values
     kind = kinds[own["kind"]]
     for key in own:
         if key != "kind" and key not in kind.keys:
-            problem = f"does not apply to {own['kind']}, which reads {', '.join(kind.keys)}"
+            reads = ", ".join(kind.keys) or "no setting"
+            problem = f"does not apply to {own['kind']}, which reads {reads}"
             raise SettingError(f"{name}.{key}", problem)
     own = _selected(section, own) | own
     adapted = {**kind.defaults, **adapt(own)}

@@ -4,11 +4,24 @@ import math
 from collections.abc import Iterator
 
 from diffusion_core.data.dataset import Dataset
+from diffusion_core.guidance_kinds import METHODS
 from diffusion_core.models import MODELS
-from diffusion_core.samplers import SAMPLERS
+from diffusion_core.samplers import SAMPLERS, SamplerKind
 from diffusion_core.samplers.placement import visits_every_step
+from diffusion_core.samplers.settings import SamplerSettings
 from diffusion_core.schedules import Schedule
 from diffusion_core.settings.catalog import Sections
+
+NEEDS_GAUSSIAN_STEPS = (
+    "weighs each step's noise, so it needs ddpm (under any σₜ rule but optimal), euler_ancestral, "
+    "pc, or ddim with η above 0"
+)
+
+
+def has_gaussian_steps(kind: SamplerKind, s: SamplerSettings) -> bool:
+    """Whether each step takes one call on the current level, and adds a known noise."""
+    silent = (kind.order and not s.eta) or (s.sigma_rule, s.sigma_t) == ("fixed", 0)
+    return not (silent or kind.history or kind.ladder or kind.loop or s.sigma_rule == "optimal")
 
 
 def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tuple[str, str]]:
@@ -29,5 +42,9 @@ def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tup
         yield "schedule.sigma_min", f"must be at most σ max, {high:g}, not {low:g}"
     if (low := sampler.last_sigma or 0) > (high := sampler.first_sigma or math.inf):
         yield "sampler.last_sigma", f"must be at most the first level's σ, {high:g}, not {low:g}"
+    if METHODS[s.guidance.method].resamples and not has_gaussian_steps(
+        SAMPLERS[sampler.kind], sampler
+    ):
+        yield "guidance.method", f"{s.guidance.method} {NEEDS_GAUSSIAN_STEPS}, not {sampler.kind}"
     if len(s.data.columns) not in (0, dataset.dim):
         yield "data.columns", f"must have one name for each of the {dataset.dim} columns"

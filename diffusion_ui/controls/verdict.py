@@ -16,6 +16,7 @@ from diffusion_ui.state.visitor import view, visitor
 _CAUSES = {
     budget.STEPS: "the steps and their noise",
     budget.START: "a start that is not noise",
+    budget.GUIDANCE: "the guidance",
     budget.TRAINING_SET: "the finite training set",
     budget.MODEL: "the learned model",
     budget.ESTIMATE: "the mixture fitted to your points",
