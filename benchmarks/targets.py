@@ -150,6 +150,12 @@ def main():
         for data in PRESETS
     )
     row("training the default network, slowest preset", f"{slowest:.2f} s")
+    plain = make(data="moons", model="network")
+    told, usual = (
+        cold(partial(trained_network, e.training), 3)
+        for e in (plain.replace({"guidance.kind": "class"}), plain)
+    )
+    row("training with classes", f"{told / usual:.2f}× the plain network's time")
     row("the Samplers page's default race", f"{cold(race, 3):.2f} s")
     tuning()
     upload = {"points": PRESETS["smiley"].mixture.sample(1_000_000, np.random.default_rng(0))}
