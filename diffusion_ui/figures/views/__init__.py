@@ -19,6 +19,7 @@ from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.curves import draw_loss
 from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.style import TRUTH, Figure
+from diffusion_ui.figures.trade_off import draw_trade_off
 from diffusion_ui.figures.views.base import Drop, View
 from diffusion_ui.figures.views.line import Line
 from diffusion_ui.figures.views.plane import Plane
@@ -31,14 +32,19 @@ def view_of(e: Experiment) -> View:
     return {1: Line, 2: Plane}[e.dataset.dim](e)
 
 
+def _unguided(e: Experiment) -> View:
+    """For figures about the data and what a model learns from it, where guidance has no part."""
+    return view_of(e if e.guidance.kind == "none" else e.replace({"guidance.kind": "none"}))
+
+
 @cached
-def data_picture(e: Experiment) -> Figure:
-    return view_of(e).data_picture()
+def data_picture(e: Experiment, classes: bool = True) -> Figure:
+    return _unguided(e).data_picture(classes)
 
 
 @cached
 def forward_process(e: Experiment, t: int, x: Point) -> Figure:
-    return view_of(e).forward_process(t, x)
+    return _unguided(e).forward_process(t, x)
 
 
 @cached
@@ -48,7 +54,7 @@ def step_back(e: Experiment, t: int, z: Point) -> Figure:
 
 @cached
 def learned_step(e: Experiment, t: int) -> Figure:
-    return view_of(e).learned_step(t)
+    return _unguided(e).learned_step(t)
 
 
 @cached
@@ -59,6 +65,15 @@ def score_field(e: Experiment, sigma: float) -> Figure:
 @cached
 def sampling(e: Experiment, difference: bool = False, drop: Drop = ()) -> Figure:
     return view_of(e).sampling(difference, drop)
+
+
+@cached
+def inside_guidance(e: Experiment, sigma: float) -> Figure:
+    """What guidance combines at one noise level, and what it trades as the scale grows."""
+    chart = Chart(420)
+    view_of(e).guidance_field(chart, sigma, (0, 2))
+    draw_trade_off(chart, e, (1, 2))
+    return chart.figure()
 
 
 @cached
@@ -99,7 +114,7 @@ def training_so_far(e: Experiment, losses: Sequence[float], share: float, sample
     """A network's loss after this share of its training, and what it samples then."""
     chart = Chart(_TRAINING_HEIGHT)
     draw_loss(chart, e, losses, share)
-    view_of(e).given(chart, samples, _PREVIEW, (1, 2))
+    _unguided(e).given(chart, samples, _PREVIEW, (1, 2))
     return chart.figure()
 
 
@@ -107,7 +122,7 @@ def training_so_far(e: Experiment, losses: Sequence[float], share: float, sample
 def training_replay(e: Experiment) -> Figure:
     chart, (iterations, clouds) = Chart(_TRAINING_HEIGHT), previews(e.training)
     draw_loss(chart, e, trained_network(e.training).losses, 1).cursor(np.array(iterations))
-    view_of(e).changing(chart, clouds, _PREVIEW, (1, 2))
+    _unguided(e).changing(chart, clouds, _PREVIEW, (1, 2))
     return chart.figure(labels=[f"iteration {iteration:,}" for iteration in iterations])
 
 

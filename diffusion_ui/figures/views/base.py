@@ -8,6 +8,7 @@ import numpy as np
 
 from diffusion_core.analysis.diagnostics import mode_order
 from diffusion_core.analysis.follow import follow
+from diffusion_core.analysis.guided import pulls
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
@@ -41,6 +42,7 @@ class View:
     step_back: Callable[..., Figure] = _left_out
     learned_step: Callable[..., Figure] = _left_out
     score_field: Callable[..., Figure] = _left_out
+    guidance_field: Callable[..., object] = _left_out  # what guidance combines, in a cell
     sampling: Callable[..., Figure] = _left_out
     output: Callable[..., object] = _left_out  # the samples over the truth, in a cell of a chart
     given: Callable[..., object] = _left_out  # the same, for samples from anywhere
@@ -52,6 +54,10 @@ class View:
         self.e, self.truth, self.box = e, e.dataset.truth, view_box(e)
         self.estimated = estimated = e.dataset.estimated
         self.truth_name = "Estimated density" if estimated else "Truth"
+        self.to_class = e.guidance.kind == "class"
+        if e.guidance.kind != "none":
+            target = "class" if self.to_class else "posterior"
+            self.truth_name = f"{'Estimated' if estimated else 'True'} {target}"
         self.exact_name = "Exact, for the estimate" if estimated else "Exact"
         self.data_title = "Your points" if estimated else "Density"
         self.output_title = f"Samples over the {'estimate' if estimated else 'truth'}"
@@ -67,6 +73,12 @@ class View:
     def path_count(self) -> int:
         """Noisy paths soon become a scribble, and smooth ones show the flow."""
         return 6 // self.e.dataset.dim if rehearsal(self.e).noisy else 40
+
+    def guidance_moves(self, sigma: float, y: Array) -> list[tuple[Array, str, str]]:
+        """D − y of the guide, the conditional model and the guided one, with colour and name."""
+        guide = "Weaker network" if self.e.guidance.guide == "weaker" else "Without the class"
+        names = guide, "With the class", "Guided"
+        return list(zip(pulls(self.e, sigma, y), (GUIDE, TRUTH, MODEL), names, strict=True))
 
     def lane_score(self) -> str:
         name, calls = leading_distance(self.e.dataset), model_calls(self.e)

@@ -7,6 +7,7 @@ import numpy as np
 
 from diffusion_core.analysis import diagnostics
 from diffusion_core.analysis.grids import centres, curve, grid, grid_points
+from diffusion_core.analysis.guided import tilted_masses
 from diffusion_core.analysis.timeline import resampled
 from diffusion_core.ddpm import marginal
 from diffusion_core.numerics.arrays import Array
@@ -16,7 +17,7 @@ from diffusion_ui.figures.axes import data_axis, on_scale
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.class_marks import class_marks
 from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
+from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TILTED, TRUTH, Figure, fade
 from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, shade_excess, write
 from diffusion_ui.figures.views.time_axis import Timeline
 
@@ -31,13 +32,13 @@ class Line(View):
         density = curve(self.truth, grid(self.truth.box(3.5), 240)[0])
         return (150 * density / density.max() - np.arange(160)[::-1, None]).clip(0, 1)
 
-    def data_picture(self) -> Figure:
+    def data_picture(self, classes: bool) -> Figure:
         chart, data = Chart(400), self.e.dataset
         edges = grid(data.box, 120 if self.estimated else 600)[0]
         density = curve(self.truth, edges)
         across, up = data_axis(self.e, data.box), self._density_axis(density.max())
         panel = chart.panel(self.data_title, across, up)
-        if len(data.classes) > 1:
+        if classes and len(data.classes) > 1:
             if data.pool is None:
                 self._number_modes(panel)
             for mark in class_marks(data):
@@ -129,6 +130,15 @@ class Line(View):
         panel.line(y, error, MODEL, "Learned", 1.6)
         return chart.figure()
 
+    def guidance_field(self, chart: Chart, sigma: float, cell: Cell) -> None:
+        e, box = self.e, self.e.dataset.box
+        y, reach = grid_points(box, 300), 0.4 * float(np.ptp(box))
+        up = Axis(on_scale(e, "D − y"), (-reach, reach), scale=float(e.dataset.scale[0]))
+        panel = chart.panel(f"The pull D − y at σ = {sigma:.3g}", data_axis(e, box), up, cell)
+        panel.line(box, [0, 0], fade(GUIDE, 0.4), width=1)
+        for move, colour, name in self.guidance_moves(sigma, y):
+            panel.line(y, move, colour, name)
+
     def sampling(self, difference: bool = False, drop: Drop = ()) -> Figure:
         e, chart, time = self.e, Chart(STAGE_HEIGHT), self.timeline
         edges, at = grid(self.box, 150)[0], time.at[time.shown]
@@ -164,6 +174,7 @@ class Line(View):
         if not why_no_density(e):
             heights = diagnostics.model_marginals(e, time.shown, rough)
             panel.moving_line(centres(rough), heights, MODEL, "Model, noise-free", 1.6)
+        self._draw_tilted(panel, fine)
         self._number_modes(panel)
         self.mark_training_points(panel, "line-ns")
         return chart.figure(labels=time.labels)
@@ -174,6 +185,7 @@ class Line(View):
             rough = self._edges(self.e.dataset.box)[2]
             (learned,) = diagnostics.model_marginals(self.e, [-1], rough)
             panel.line(centres(rough), learned, MODEL, "Model, noise-free", 1.6)
+        self._draw_tilted(panel, self._edges(self.e.dataset.box)[1])
         self._number_modes(panel)
         self.mark_training_points(panel, "line-ns")
 
@@ -206,14 +218,29 @@ class Line(View):
         box = self.e.dataset.box
         fine = self._edges(box)[1]
         truth = curve(self.truth, fine)
-        up = self._density_axis(truth.max(), cell)
+        up = self._density_axis(self._peak(box), cell)
         panel = chart.panel(title, data_axis(self.e, box), up, cell)
         panel.line(centres(fine), truth, TRUTH, self.truth_name)
         return panel
 
     def _output_panel(self, chart: Chart) -> Panel:
-        up = self._density_axis(curve(self.truth, self._edges(self.box)[1]).max())
+        up = self._density_axis(self._peak(self.box))
         return chart.panel(self.output_title, data_axis(self.e, self.box), up, (1, 2))
+
+    def _peak(self, box: Array) -> float:
+        """The truth's. Guidance piles samples higher, and the axis follows in rare jumps."""
+        bins, fine, _ = self._edges(box)
+        peak = float(curve(self.truth, fine).max())
+        if not self.to_class:
+            return peak
+        piled = curve(particles(self.e).final, bins).max() / (1.5 * peak)
+        return peak * float(1.5 ** np.ceil(np.log(max(piled, 1)) / np.log(1.5)))
+
+    def _draw_tilted(self, panel: Panel, edges: Array) -> None:
+        if self.to_class:
+            x, tilted = centres(edges), tilted_masses(self.e, [edges]) / np.diff(edges)
+            panel.line(x, curve(self.e.source.truth, edges), GUIDE, "All the data", 1.3, dash="dot")
+            panel.line(x, tilted, TILTED, "Tilted", 1.8, dash="dash")
 
     def _over_time(
         self, chart: Chart, title: str, time: Timeline, cell: Cell, labelled: bool = True

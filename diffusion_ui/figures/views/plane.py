@@ -6,6 +6,7 @@ import numpy as np
 
 from diffusion_core.analysis import diagnostics
 from diffusion_core.analysis.grids import centres, grid, grid_points
+from diffusion_core.analysis.guided import tilted_masses
 from diffusion_core.analysis.timeline import resampled
 from diffusion_core.data.dataset import training_set
 from diffusion_core.ddpm import marginal
@@ -17,7 +18,7 @@ from diffusion_ui.figures.axes import data_axis
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.class_marks import class_marks
 from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TRUTH, Figure, fade
+from diffusion_ui.figures.style import GUIDE, MODEL, SAMPLES, SERIES, TILTED, TRUTH, Figure, fade
 from diffusion_ui.figures.views.base import STAGE_HEIGHT, Cell, Drop, View, shade_excess, write
 from diffusion_ui.figures.views.time_axis import Timeline
 
@@ -35,13 +36,13 @@ class Plane(View):
         masses = self.truth.bin_masses(edges)
         return np.sqrt(masses / masses.max()).T[::-1]
 
-    def data_picture(self) -> Figure:
+    def data_picture(self, classes: bool) -> Figure:
         chart, data, title, cell = Chart(400), self.e.dataset, self.data_title, (0, 1)
         if data.units.slope:
             self._draw_as_given(chart)
             title, cell = "Decorrelated", (1, 2)
         panel = self._panel(chart, title, cell, data.box)
-        if len(data.classes) > 1:
+        if classes and len(data.classes) > 1:
             for mark in class_marks(data):
                 if mark.data.pool is None:
                     x, y, masses = _masses(panel, mark.data.truth, 160)
@@ -115,6 +116,16 @@ class Plane(View):
         _outline(panel, noisy, TRUTH, "Noisy data")
         return chart.figure()
 
+    def guidance_field(self, chart: Chart, sigma: float, cell: Cell) -> None:
+        box = self.e.dataset.box
+        panel = self._panel(chart, f"The pull D − y at σ = {sigma:.3g}", cell, box)
+        _shade(panel, self.e.source.truth.noised(1, sigma), 64, GUIDE)
+        moves = self.guidance_moves(sigma, y := grid_points(box, 9))
+        longest = np.max([np.hypot(*move.T) for move, *_ in moves], 0)[:, None]
+        room = np.ptp(box, axis=0).min() / 9  # a point's three arrows shrink alike
+        for move, colour, name in moves:
+            panel.arrows(y, room * move / (longest + 0.2 * room), colour, name)
+
     def sampling(self, difference: bool = False, drop: Drop = ()) -> Figure:
         chart, paths, time = Chart(STAGE_HEIGHT), particles(self.e).paths, self.timeline
         panel = self._animate(chart, "From noise to data", paths, time, rehearsal(self.e).noisy)
@@ -127,6 +138,8 @@ class Plane(View):
 
     def output(self, chart: Chart, title: str, cell: Cell) -> None:
         self.given(chart, particles(self.e).final, title, cell)
+        if self.to_class:
+            self._draw_tilted(chart.panels[-1])
         self._number_modes(chart.panels[-1])
         self.mark_training_points(chart.panels[-1], "x-thin")
 
@@ -165,6 +178,13 @@ class Plane(View):
         shade_excess(panel, x, y, excess / 6, 1.5)
         _outline(panel, self.truth, fade(GUIDE, 0.6), self.truth_name)
         self._number_modes(panel)
+
+    def _draw_tilted(self, panel: Panel) -> None:
+        _shade(panel, self.e.source.truth, 96, GUIDE)
+        panel.dots([np.nan], [np.nan], fade(GUIDE, 0.5), "All the data", 10, symbol="square")
+        edges = grid(self.e.dataset.box, 120)
+        x, y = map(centres, edges)
+        panel.contours(x, y, tilted_masses(self.e, edges), TILTED, "Tilted")
 
     def _number_modes(self, panel: Panel) -> None:
         means, stds = self.numbered_modes().transpose(1, 0, 2)
@@ -218,9 +238,9 @@ def _masses(panel: Panel, mixture: Mixture, cells: int) -> tuple[Array, Array, A
     return centres(edges[0]), centres(edges[1]), mixture.bin_masses(edges)
 
 
-def _shade(panel: Panel, mixture: Mixture, cells: int = 128) -> None:
+def _shade(panel: Panel, mixture: Mixture, cells: int = 128, colour: str = TRUTH) -> None:
     x, y, masses = _masses(panel, mixture, cells)
-    panel.shade(x, y, masses, masses.max() or 1, TRUTH, top=0.6)
+    panel.shade(x, y, masses, masses.max() or 1, colour, top=0.6)
 
 
 def _outline(panel: Panel, mixture: Mixture, colour: str, name: str) -> None:
