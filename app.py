@@ -17,7 +17,7 @@ GROUPS = {
         "training": "Training",
         "score": "Score and Langevin",
     },
-    "Better samples": {"samplers": "Samplers", "tune": "Tune"},
+    "Better samples": {"samplers": "Samplers", "guidance": "Guidance", "tune": "Tune"},
 }
 PAGES = {name: title for group in GROUPS.values() for name, title in group.items()}
 

@@ -24,6 +24,7 @@ LINE = "data.means=-2.2,-0.4,0.3,1.9&data.stds=0.1,0.4,0.08,0.3&diffusion.schedu
 PLANE = "data.kind=smiley"
 BETA = "diffusion.schedule.beta"
 STEPS = "diffusion.schedule.T"
+SCALE = "diffusion.guidance.scale"
 
 # name, address, slider
 SLIDERS = [
@@ -49,6 +50,11 @@ SLIDERS = [
     ("Score 2D, σ", f"/score?{PLANE}&view.score_tab=score", "view.sigma"),
     ("Samplers 1D, steps", f"/samplers?{LINE}", "view.steps"),
     ("Samplers 2D, steps", f"/samplers?{PLANE}", "view.steps"),
+    # At scale 1 no step is guided. Each pair's first row should take at most 1.5 times its second.
+    ("Guidance 1D, scale", "/guidance?data.kind=overlap", SCALE),
+    ("Guidance 1D, unguided, T", f"/guidance?data.kind=overlap&{SCALE}=1", STEPS),
+    ("Guidance 2D, scale", f"/guidance?{PLANE}", SCALE),
+    ("Guidance 2D, unguided, T", f"/guidance?{PLANE}&{SCALE}=1", STEPS),
     ("Tune 1D, β", f"/tune?{LINE}", BETA),
     ("Tune 1D, Langevin, step", f"/tune?{LINE}&view.process=score", "score.langevin.step"),
     ("Tune 2D, T", f"/tune?{PLANE}", STEPS),

@@ -25,7 +25,7 @@ def digits(value: float, count: int) -> str:
     return f"{value:#.{count}g}".removesuffix(".")
 
 
-def _number(name: str, value: float | None, beside: str) -> None:
+def number(name: str, value: float | None, beside: str) -> None:
     """A number that does not exist takes no room."""
     if value is not None:
         st.metric(
@@ -53,17 +53,17 @@ def beside_floors(
     row = st.container(horizontal=True, gap="medium")
     with row:
         for name in dict.fromkeys([*distances_in_order(e.dataset), *floors]):
-            _number(name, errors[name], f"floor {digits(floors[name], 2)}")
+            number(name, errors[name], f"floor {digits(floors[name], 2)}")
     return row
 
 
 def scores(e: Experiment) -> None:
     metrics = Metrics(e)
     with beside_floors(e, metrics, run(e).floors):
-        _number("kl", metrics["kl"], "noise-free")
+        number("kl", metrics["kl"], "noise-free")
         if "sigma_rule" in e.sampler_kind.keys:
-            _number("neg_elbo", metrics["neg_elbo"], f"entropy {digits(entropy(e.dataset), 3)}")
-            _number("prior_kl", metrics["prior_kl"], "0 at best")
+            number("neg_elbo", metrics["neg_elbo"], f"entropy {digits(entropy(e.dataset), 3)}")
+            number("prior_kl", metrics["prior_kl"], "0 at best")
     if e.dataset.estimated:
         memorisation(e)
 

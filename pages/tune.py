@@ -4,6 +4,7 @@ import streamlit as st
 
 from diffusion_core.metrics.distances import leading_distance
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.guidance import guidance_notice
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
 from diffusion_ui.state.visitor import view
@@ -26,13 +27,14 @@ if tab == "samples":  # only the data matters here
 else:
     with st.sidebar:
         process = view_control("process")
-    controls = ExperimentControls(process)
+    controls = ExperimentControls(process, guided=True)
     with st.sidebar:
         controls.control("sampler.kind", "schedule.kind", "model.kind")
         usual = leading_distance(controls.experiment.dataset)
         metric = view_control("metric", usual) if tab == "budget" else ""
         controls.more()
     e = controls.ready()
+    guidance_notice(e)
 
     if tab == "budget":
         budget_tab(e, metric)

@@ -14,6 +14,7 @@ TABS = {
     "training": ["step", "loss"],
     "score": ["annealing", "plain", "score", "loss", "steps"],
     "samplers": ["paths", "calls"],
+    "guidance": ["class", "observation"],
     "tune": ["budget", "sweep", "compare", "samples"],
     "data": ["presets", "mixture", "draw", "upload"],
     "lessons": [None],

@@ -15,7 +15,7 @@ from diffusion_core.experiment import BOOK_SETTINGS, Experiment
 from diffusion_core.schedules import SCHEDULES
 from diffusion_core.settings.catalog import SECTIONS, spec_of
 from diffusion_ui.controls.model_status import shown_model
-from diffusion_ui.controls.widgets import widget
+from diffusion_ui.controls.widgets import Scale, range_slider, widget
 from diffusion_ui.display import literal
 from diffusion_ui.serving.limits import check_cost
 from diffusion_ui.state import links
@@ -24,6 +24,7 @@ from diffusion_ui.state.visitor import SHOWN, view, visitor
 
 _CHAIN_SAMPLES = (20_000, 5000)  # a chain takes ten times the steps of the other samplers
 _DATA_PAGE = ("data.kind", "data.weights", "data.means", "data.stds", *links.PRIVATE)
+_SCALES = {"guidance.scale": Scale([*(n / 4 for n in range(17)), 5.0, 6.0, 8.0, 10.0, 15.0, 20.0])}
 _ON_A_LADDER: dict[str, dict[str, Any]] = {  # the score process has levels, and no time
     "schedule.T": {"label": "Noise levels"},
     "schedule.kind": {"label": "σ spacing", "help": "How the levels lie between σ max and σ min."},
@@ -39,14 +40,19 @@ class ExperimentControls:
         samples: tuple[int, int] | None = None,
         model: str | None = None,
         fixed: links.Values | None = None,
+        guided: bool = False,
         quiet: bool = False,
     ) -> None:
         """`samples` (in 1D, in 2D) and `model` are this page's own defaults. The page decides
-        `sampler` and the `fixed` settings itself, so they get no control."""
+        `sampler` and the `fixed` settings itself, so they get no control. It is unguided, unless
+        it fixes "guidance.kind", or is `guided` and so leaves that to the visitor."""
         self.scope, self._sampler, self._samples = scope, sampler, samples
         self._fixed = dict(fixed or {})
         self._defaults = {f"{scope}.model.kind": model} if model else {}
+        kind = self._fixed.pop("guidance.kind", None if guided else "none")
+        self._guidance = {f"{scope}.guidance.kind": kind} if kind else {}
         self.drawn = {*_DATA_PAGE, *self._fixed, *(["sampler.kind"] if sampler else [])}
+        self.drawn |= {"guidance.kind"} if kind else set()
         self.experiment, notes = self._build(visitor().state)
         if not quiet:
             with st.container():
@@ -119,11 +125,14 @@ class ExperimentControls:
         e = shown_model(self.scope, self.experiment, self._move, status)
         shown = SHOWN.get()
         shown.experiment = e
-        shown.spelled_out |= links.flatten(e, self.scope, spelled_out=True)
+        values = links.flatten(e, self.scope, spelled_out=True)
+        # A link to this page must not switch the guidance of another on or off.
+        shown.spelled_out |= {key: v for key, v in values.items() if key not in self._guidance}
         return e
 
     def _build(self, state: State) -> tuple[Experiment, list[str]]:
-        e, notes = links.build(self._defaults | state.values, self.scope, self._sampler)
+        values = self._defaults | state.values | self._guidance
+        e, notes = links.build(values, self.scope, self._sampler, guided=True)
         chain = "steps_per_level" in e.sampler_kind.keys
         samples, changes = self._samples or (_CHAIN_SAMPLES if chain else None), dict(self._fixed)
         if samples and self._flat("sampler.n_samples", e) not in state.settings:
@@ -156,12 +165,24 @@ class ExperimentControls:
         value, choices = _shown(e, key), SECTIONS[section][1] if name == "kind" else spec.choices
         if e.process == "score":
             spec = replace(spec, **_ON_A_LADDER.get(key, {}))
-        if choices:
+        if key == "guidance.label":
+            spec = replace(spec, choices={label: label for label in e.source.classes})
+        elif choices:
             offered = {k: v for k, v in choices.items() if k == value or self._offers(key, k)}
             spec = replace(spec, choices=offered)
-        if not spec.choices or len(spec.choices) > 1:
+        if key == "guidance.sigma_range":
+            self._draw_sigma_range()
+        elif not spec.choices or len(spec.choices) > 1:
             flat, default = self._flat(key, e), _shown(self._untouched(key), key)
-            widget(flat, spec, value, lambda new: self._move(key, new), default)
+            if key == "guidance.noise":  # it is in the data's units, so its bounds are vast
+                spec = replace(spec, low=min(value, default / 100), high=max(value, default * 100))
+            widget(flat, spec, value, lambda new: self._move(key, new), default, _SCALES.get(key))
+
+    def _draw_sigma_range(self) -> None:
+        e, key = self.experiment, "guidance.sigma_range"
+        spec, visited = spec_of(key), (e.levels[-2].sigma, e.levels[0].sigma)
+        flat, value = self._flat(key, e), e.guidance.sigma_range
+        range_slider(flat, spec, value, visited, lambda new: self._move(key, new))
 
     def _offers(self, key: str, choice: str) -> bool:
         if key == "schedule.kind":

@@ -19,6 +19,8 @@ def link(page_url: str, values: links.Values) -> str:
 
 def home_page(e: Experiment) -> str:
     """The page that shows this experiment as it is."""
+    if e.guidance.kind != "none":
+        return "guidance"
     pages = {"diffusion": "ddpm", "score": "score"}
     usual = e.sampler.kind == links.USUAL_SAMPLER[e.process]
     return pages.get(e.process, "tune") if usual else "tune"
@@ -85,5 +87,7 @@ def _open() -> None:
         return
     me.adopt(e, "opening the file", spelled_out=True)
     me.set("view.tune_tab", "budget")
+    if e.guidance.kind != "none":
+        me.set("view.guidance_tab", e.guidance.kind)
     me.destination = home_page(e)
     st.session_state["files"] = False

@@ -52,7 +52,7 @@ def widget(
     elif spec.choices:
         common = _bound(flat, list(value) if spec.longest else value, changed)
         labels = {name: getattr(entry, "label", entry) for name, entry in spec.choices.items()}
-        _choice(spec, labels, common | {"help": spec.help or None})
+        _choice(spec, labels, common | {"help": spec.help or None}, flat.endswith(".label"))
     elif spec.longest or spec.low is None or spec.high is None:
         text = links.as_text(value, ", ")
         st.text_input(spec.label, help=spec.help, **_bound(flat, text, changed))
@@ -111,7 +111,29 @@ def _slider(
         st.text_input(f"Type {spec.label}", label_visibility="collapsed", **field)
 
 
-def _choice(spec: Spec, choices: Mapping[str, str], common: dict[str, Any]) -> None:
+def range_slider(
+    flat: str,
+    spec: Spec,
+    value: tuple[float, ...],
+    within: tuple[float, float],
+    changed: Callable[[Any], None],
+) -> None:
+    """Two handles on round values `within` a span, and on the setting's bounds, which mean all."""
+    whole = float(spec.low or 0), float(spec.high or 0)
+    rungs = [float(f"{rung:.1g}") for rung in ladder(*within, whole=False)]
+    names = dict(zip(whole, ("0", "∞"), strict=True))
+    stops = {names.get(stop, f"{stop:.6g}"): stop for stop in (*rungs, *whole, *value)}
+    st.select_slider(
+        spec.label,
+        sorted(stops.values()),
+        format_func=lambda stop: names.get(stop, f"{stop:.6g}"),
+        help=spec.help,
+        **_bound(flat, tuple(sorted(value)), changed),
+    )
+
+
+def _choice(spec: Spec, choices: Mapping[str, str], common: dict[str, Any], plain: bool) -> None:
+    """A visitor's own words must stay `plain`, and only a select box reads no Markdown."""
     value = common.pop("value")
     common |= {"options": list(choices), "format_func": lambda name: choices.get(name, name)}
     if spec.longest:
@@ -119,7 +141,7 @@ def _choice(spec: Spec, choices: Mapping[str, str], common: dict[str, Any]) -> N
     elif spec.label == "View":
         common |= {"label_visibility": "collapsed"}
         toolbar().segmented_control("View", default=value, required=True, **common)
-    elif sum(map(len, choices.values())) <= _SHORT:
+    elif sum(map(len, choices.values())) <= _SHORT and not plain:
         st.segmented_control(spec.label, default=value, required=True, width="stretch", **common)
     else:
         st.selectbox(spec.label, index=list(choices).index(value), **common)

@@ -3,6 +3,7 @@
     data.kind, seed                    shared by all pages
     diffusion.schedule.beta            a scope (a process or a pinned run) has its own schedule,
     diffusion.model.kind               model,
+    diffusion.guidance.scale           guidance,
     diffusion.sampler                  choice of sampler,
     diffusion.ddpm.sigma_rule          and settings for each kind of sampler
     pin1.data.kind, pin1.seed          a pinned run has its own data and seed too
@@ -42,6 +43,7 @@ N_TRAIN = ("data.n_train", *(f"data.{kind}.n_train" for kind in DATA_KINDS))
 USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "ddim"}
 _USUAL_SCHEDULE = {"diffusion": "cosine", "score": "geometric", "flow": "flow"}
 _SHARED = ("data", "seed")
+_WORDS = ("guidance.label", "guidance.guide")  # in these, "all" and "auto" stand for themselves
 
 
 def is_private(flat: str) -> bool:
@@ -96,8 +98,15 @@ def flatten(e: Experiment, scope: str, spelled_out: bool) -> Values:
     return values
 
 
-def build(values: Values, scope: str, sampler: str | None = None) -> tuple[Experiment, list[str]]:
-    """A scope's experiment. A setting that does not fit the others is set aside, with a note."""
+def build(
+    values: Values, scope: str, sampler: str | None = None, guided: bool = False
+) -> tuple[Experiment, list[str]]:
+    """A scope's experiment. A setting that does not fit the others is set aside, with a note.
+
+    A process's guidance waits unused unless the caller shows it. A pin's always applies.
+    """
+    if not (guided or scope in PINS):
+        values = values | {f"{scope}.guidance.kind": "none"}
     sampler = sampler or values.get(f"{scope}.sampler", USUAL_SAMPLER.get(scope, "ddpm"))
     settings = _sections(values, scope, sampler)
     if scope not in PINS and (key := stored_key("data.n_train", values)) in values:
@@ -179,7 +188,8 @@ def check_flat(flat: str, value: Any) -> Any:
     if flat.startswith("view."):
         return check(View, flat[5:], value, flat)
     try:
-        value = check_setting(key, None if value in ("all", "auto") else value)
+        unset = value in ("all", "auto") and key not in _WORDS
+        value = check_setting(key, None if unset else value)
     except SettingError as error:
         raise SettingError(flat, error.problem) from None
     scope = flat.partition(".")[0]
@@ -191,6 +201,8 @@ def check_flat(flat: str, value: Any) -> Any:
 def as_text(value: Any, between: str = ",") -> str:
     if isinstance(value, tuple):
         return between.join(as_text(entry, ":") for entry in value)
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     return "auto" if value is None else str(value).removesuffix(".0")

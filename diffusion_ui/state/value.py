@@ -59,9 +59,8 @@ class State:
     def adopt(self, e: Experiment, spelled_out: bool = False) -> "State":
         """Make `e` the experiment of its process. Its defaults stay free unless spelled out."""
         scope = e.process
-        own = (
-            f"{scope}.{part}" for part in ("schedule.", "model.", "sampler", e.sampler.kind + ".")
-        )
+        parts = ("schedule.", "model.", "guidance.", "sampler", e.sampler.kind + ".")
+        own = (f"{scope}.{part}" for part in parts)
         data = (f"data.{name}" for name in e.section("data"))
         values = links.flatten(e, scope, spelled_out) | {"view.process": scope}
         if "data.n_train" in values:  # it was chosen for this data, and reaches no other

@@ -39,6 +39,8 @@ class View:
         "steps": "Step size"})
     samplers_tab: str = setting("paths", "View", "", choices={
         "paths": "Side by side", "calls": "Error against calls"})
+    guidance_tab: str = setting("class", "View", "", choices={
+        "class": "Classes", "observation": "Observation"})
     tune_tab: str = setting("budget", "View", "", choices={
         "budget": "Error budget", "sweep": "Sweep", "compare": "Compare",
         "samples": "Your samples"})
