@@ -52,7 +52,8 @@ def test_predict_reveal_and_open(name):
     click(at, "Open these settings in the full page")
     assert at.title[0].value != lesson.title and figures(at)
     linked = lesson.runs[lesson.link.run]
-    assert links.build(at.session_state["visitor"].values, linked.process)[0] == linked
+    values = at.session_state["visitor"].values
+    assert links.build(values, linked.process, guided=True)[0] == linked
 
 
 @pytest.fixture

@@ -38,7 +38,7 @@ class Part(_Strict):
 
 
 class Link(_Strict):
-    page: Literal["ddpm", "forward", "training", "score", "samplers", "tune"]
+    page: Literal["ddpm", "forward", "training", "score", "samplers", "guidance", "tune"]
     run: str
     pins: list[str] = Field([], max_length=len(links.PINS))  # runs to compare on the Tune page
     view: dict[str, Any] = {}
@@ -100,6 +100,12 @@ class Lesson(_Strict):
         own = e.process, e.sampler.kind
         if self.view_values()["view.process"] != e.process:
             raise ValueError(f"link.view.process must be {e.process}, as in {self.link.run!r}")
+        guided = e.guidance.kind != "none"
+        if page != "tune" and guided != (page == "guidance"):
+            raise ValueError(
+                f"the {page} page cannot show {self.link.run!r}, which is {'not ' * (not guided)}"
+                "guided. The tune page shows any run"
+            )
         if _ONLY.get(page, own) != own or (page == "samplers" and not self._race()):
             raise ValueError(
                 f"the {page} page cannot show {self.link.run!r}, which runs {e.sampler.kind} on "
@@ -118,6 +124,11 @@ class Lesson(_Strict):
 
     def view_values(self) -> links.Values:
         view = self._race() if self.link.page == "samplers" else {}
+        if (
+            self.link.page == "guidance"
+            and (own := self.runs[self.link.run].guidance.kind) != "none"
+        ):
+            view = {"guidance_tab": own}
         view |= {"process": self.runs[self.link.run].process} | self.link.view
         return {f"view.{k}": links.check_flat(f"view.{k}", v) for k, v in view.items()}
 
@@ -140,7 +151,8 @@ class Lesson(_Strict):
         return {"<": left < right, ">": left > right, "~": close}[groups[4]]
 
     def opening_figure(self) -> Figure:
-        return data_picture(next(iter(self.runs.values())))
+        e = next(iter(self.runs.values()))
+        return data_picture(e, classes=e.guidance.kind == "class")
 
     def figure(self, part: Part) -> Figure:
         runs = {

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from diffusion_core.analysis import diagnostics
+from diffusion_core.analysis import diagnostics, guided
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.elbo import negative_elbo
@@ -56,6 +56,10 @@ FACTS: dict[str, Callable[[Experiment, Where], float | None]] = {
     "narrowest_width": lambda e, _: diagnostics.narrowest_width(e),
     "alpha_end": lambda e, _: diagnostics.schedule_values(e.noise_schedule)[1][-1],
     "prior_term": lambda e, _: negative_elbo(e).prior,
+    "mean": lambda e, _: guided.sample_moments(e)[0],
+    "std": lambda e, _: guided.sample_moments(e)[1],
+    "tilted_mean": lambda e, _: guided.tilted_moments(e)[0],
+    "tilted_std": lambda e, _: guided.tilted_moments(e)[1],
     "step_misfit": lambda e, where: diagnostics.step_misfit(e, *where.at(e)),
     "step_peaks": lambda e, where: diagnostics.step_peaks(e, *where.at(e)),
     "lowest_level_share": lambda e, _: diagnostics.lowest_level_share(e, 0),
