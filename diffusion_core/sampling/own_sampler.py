@@ -47,10 +47,10 @@ class _Denoise:
         y, levels, dim = as_array(y), as_array(sigma), self._start.shape[1]
         if y.ndim != 2 or y.shape[1] != dim:
             raise OwnCodeError("sampler", f"gave denoise the shape {y.shape}, not (n, {dim})")
-        sigma = float(levels.max())
-        if not 0 <= levels.min() == sigma < math.inf:
+        sigma = float(levels.flat[0])
+        if not 0 <= sigma < math.inf or (levels.size > 1 and np.ptp(levels)):
             raise OwnCodeError("sampler", f"must give denoise one σ, 0 or more, not {levels!s:.60}")
-        if not (y.min() > -1e15 and y.max() < 1e15):
+        if not np.vdot(y, y) < 1e30:
             raise OwnCodeError("sampler", f"diverged: y is vast or NaN at σ = {sigma:.3g}")
         self.rows[sigma] += len(y)
         if not sigma:
@@ -60,7 +60,7 @@ class _Denoise:
                 self.visits.pop()
             self.visits.append((sigma, y[: self._kept].copy()))
         try:
-            report(Progress("Sampling", float(np.mean(self._sigmas > sigma))))
+            report(Progress("Sampling", np.count_nonzero(self._sigmas > sigma) / len(self._sigmas)))
         except Exception as error:
             raise _Stopped from error
         if self._field is None or self._field[0] != sigma:
