@@ -30,6 +30,8 @@ else:
     controls = ExperimentControls(process, guided=True)
     with st.sidebar:
         controls.control("sampler.kind", "schedule.kind", "model.kind")
+        if controls.experiment.guidance.kind != "none":
+            controls.control("guidance.kind", "guidance.scale", "guidance.method")
         usual = leading_distance(controls.experiment.dataset)
         metric = view_control("metric", usual) if tab == "budget" else ""
         controls.more()

@@ -5,9 +5,9 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
-from diffusion_ui.figures.style import SAMPLES, series
+from diffusion_ui.figures.style import SAMPLES, SERIES, Trace, series
 
-_SAMPLERS = {"ddim": ("ODE (DDIM)", 0, "top right"), "ddpm": ("Ancestral (DDPM)", 2, "bottom left")}
+_SAMPLERS = {"ddim": ("ODE (DDIM)", 0, "bottom left"), "ddpm": ("Ancestral (DDPM)", 2, "top right")}
 
 
 def draw_trade_off(chart: Chart, e: Experiment, cell: tuple[int, int]) -> None:
@@ -18,7 +18,8 @@ def draw_trade_off(chart: Chart, e: Experiment, cell: tuple[int, int]) -> None:
         line = panel.xy([p.spread for p in points], [p.purity for p in points]) | series(number)
         # Points that crowd together are numbered on hover alone.
         texts = [f"{p.scale:g}" * (p.scale in (0, 1, 3, 8)) for p in points]
-        words = {"mode": "lines+markers+text", "text": texts, "textposition": side}
+        words: Trace = {"mode": "lines+markers+text", "text": texts, "textposition": side}
+        words |= {"textfont": {"color": SERIES[number]}}
         hover = {"hovertext": [f"scale {p.scale:g}" for p in points], "hoverinfo": "x+y+text"}
         panel.add(line | words | hover | {"cliponaxis": False}, name)
     purity, spread = (Metrics(e)[name] for name in ("purity", "spread"))

@@ -20,6 +20,12 @@ from diffusion_ui.state.visitor import view, visitor
 
 _SAMPLES = (20_000, 3000)
 _EXAMPLE = "overlap"
+_ABOUT = {
+    "all": "Scale 1 aims at it, and a larger scale gives up accuracy for purity. Guidance is often "
+    "said to sample the tilted density. It does not.",
+    "weaker": "Autoguidance pushes away from a smaller network that is trained briefly. That can "
+    "help only if the model shares its faults, so try it with the Network under More settings.",
+}
 
 
 def class_tab() -> None:
@@ -37,13 +43,12 @@ def class_tab() -> None:
                 view_control("process")
     e = controls.ready()
 
-    sampling_stage(e, autoplay=True)
+    sampling_stage(e)
     _numbers(e)
     _equations(e)
-    st.caption(
-        "Errors are against the class's truth, which scale 1 aims at: a larger scale gives up "
-        "accuracy for purity. Guidance is often said to sample the tilted density. It does not."
-    )
+    st.caption(f"Errors are against the class's truth. {_ABOUT[e.guidance.guide]}")
+    with st.container():
+        readouts.start_warning(e)
     st.subheader("What guidance combines, and what it trades", anchor=False)
     with st.container(width=360):
         sigma = view_control("sigma", 0.8)

@@ -134,7 +134,8 @@ class Line(View):
         e, box = self.e, self.e.dataset.box
         y, reach = grid_points(box, 300), 0.4 * float(np.ptp(box))
         up = Axis(on_scale(e, "D − y"), (-reach, reach), scale=float(e.dataset.scale[0]))
-        panel = chart.panel(f"The pull D − y at σ = {sigma:.3g}", data_axis(e, box), up, cell)
+        across = data_axis(e, box, title=on_scale(e, "noisy point y"))
+        panel = chart.panel(f"The pull D − y at σ = {sigma:.3g}", across, up, cell)
         panel.line(box, [0, 0], fade(GUIDE, 0.4), width=1)
         for move, colour, name in self.guidance_moves(sigma, y):
             panel.line(y, move, colour, name)

@@ -119,7 +119,7 @@ class Plane(View):
     def guidance_field(self, chart: Chart, sigma: float, cell: Cell) -> None:
         box = self.e.dataset.box
         panel = self._panel(chart, f"The pull D − y at σ = {sigma:.3g}", cell, box)
-        _shade(panel, self.e.source.truth.noised(1, sigma), 64, GUIDE)
+        _shade(panel, self.e.source.truth, 96, GUIDE)
         moves = self.guidance_moves(sigma, y := grid_points(box, 9))
         longest = np.max([np.hypot(*move.T) for move, *_ in moves], 0)[:, None]
         room = np.ptp(box, axis=0).min() / 9  # a point's three arrows shrink alike
@@ -184,7 +184,8 @@ class Plane(View):
         panel.dots([np.nan], [np.nan], fade(GUIDE, 0.5), "All the data", 10, symbol="square")
         edges = grid(self.e.dataset.box, 120)
         x, y = map(centres, edges)
-        panel.contours(x, y, tilted_masses(self.e, edges), TILTED, "Tilted")
+        number = panel.contours(x, y, tilted_masses(self.e, edges), TILTED, "Tilted")
+        panel.traces[number]["line"] |= {"dash": "dot", "width": 1.8}  # it often lies on the class
 
     def _number_modes(self, panel: Panel) -> None:
         means, stds = self.numbered_modes().transpose(1, 0, 2)
