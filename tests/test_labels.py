@@ -137,3 +137,8 @@ def test_a_legend_shows_labels_as_text(means):
     figure = json.dumps(data_picture(with_data(means=means, labels=["<b>a</b>", "b"])))
     assert "&lt;b&gt;a" in figure
     assert "<b>a" not in figure
+
+
+def test_each_class_is_shaded_in_a_place_of_its_own():
+    images = data_picture(with_data(kind="smiley"))["layout"]["images"]
+    assert len({image["x"] for image in images}) == 3

@@ -21,7 +21,7 @@ _COLUMNS = {"1D": ["weight", "mean", "std"], "2D": ["weight", "mean x", "mean y"
 
 def mixture_tab(current: Experiment) -> None:
     me, data = visitor(), current.dataset
-    editor, preview = st.columns([2, 3])
+    editor, preview = st.columns(2)
     with editor:
         st.session_state["dimensions"] = me.kept("dimensions", f"{data.dim}D")
         dim = st.segmented_control(
@@ -78,7 +78,11 @@ def _edit(dim: str, usual: Rows) -> Rows:
 
     frame = pd.DataFrame(first, columns=columns).map(inert)
     frame = frame.astype(dict.fromkeys(_COLUMNS[dim], float) | {"class": "string"})
-    st.data_editor(frame, key=f"mixture {number}", num_rows="dynamic", on_change=keep)
+    # Narrow columns keep the class in view.
+    narrow = {name: st.column_config.Column(width=76 if "mean" in name else 64) for name in columns}
+    st.data_editor(
+        frame, column_config=narrow, key=f"mixture {number}", num_rows="dynamic", on_change=keep
+    )
     return rows
 
 

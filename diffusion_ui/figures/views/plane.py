@@ -43,9 +43,10 @@ class Plane(View):
             title, cell = "Decorrelated", (1, 2)
         panel = self._panel(chart, title, cell, data.box)
         if classes and len(data.classes) > 1:
-            for mark in class_marks(data):
+            for place, mark in enumerate(class_marks(data)):
                 if mark.data.pool is None:
                     x, y, masses = _masses(panel, mark.data.truth, 160)
+                    x = x + 1e-6 * place * np.ptp(x)  # Plotly draws one image in each exact place
                     panel.shade(x, y, masses, masses.max() or 1, mark.colour, top=0.85)
                     panel.dots([np.nan], [np.nan], mark.colour, mark.name, 9)  # for the legend
                 else:
