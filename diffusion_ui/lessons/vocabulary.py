@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from diffusion_core.analysis import diagnostics, guided
+from diffusion_core.analysis import diagnostics, guided, observing
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.elbo import negative_elbo
 from diffusion_core.result import run
-from diffusion_ui.figures import curves, tuning, views
+from diffusion_ui.figures import curves, observation, tuning, views
 from diffusion_ui.figures.style import Figure
 
 Runs = dict[str, Experiment]
@@ -46,6 +46,7 @@ FIGURES: dict[str, Callable[[Runs, Where], Figure]] = {
     "score": _first(lambda e, where: views.score_field(e, where.sigma)),
     "score_loss": _first(lambda e, _: curves.loss_by_level(e)),
     "budget": _first(lambda e, _: tuning.budget(e, "tv")),
+    "observation": lambda runs, _: observation.methods(*list(runs.values())[:5]),
 }
 
 
@@ -53,6 +54,8 @@ FACTS: dict[str, Callable[[Experiment, Where], float | None]] = {
     **{name: partial(lambda key, e, _: Metrics(e)[key], name) for name in METRICS},
     "tv_floor": lambda e, _: run(e).floors["tv"],
     "last_mode_share": lambda e, _: float(run(e).mode_masses[0][-1]),
+    "rare_mode_share": lambda e, _: observing.rare_mode(e)[0],
+    "rare_mode_truth": lambda e, _: observing.rare_mode(e)[1],
     "narrowest_width": lambda e, _: diagnostics.narrowest_width(e),
     "alpha_end": lambda e, _: diagnostics.schedule_values(e.noise_schedule)[1][-1],
     "prior_term": lambda e, _: negative_elbo(e).prior,
