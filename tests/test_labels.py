@@ -142,3 +142,14 @@ def test_a_legend_shows_labels_as_text(means):
 def test_each_class_is_shaded_in_a_place_of_its_own():
     images = data_picture(with_data(kind="smiley"))["layout"]["images"]
     assert len({image["x"] for image in images}) == 3
+
+
+def test_a_chosen_class_enters_a_link_unless_it_is_of_points():
+    guided = {"guidance.kind": "class", "guidance.label": "secret left"}
+    e = two_clouds(50).replace(guided)
+    state = State().adopt(e).pin(e)
+    for values in (state.values, state.put({"data.kind": "ring"}).values):
+        assert "secret" not in str(links.to_query(values))
+    mixture = with_data(means=[0, 1], labels=["secret left", "b"]).replace(guided)
+    values, _ = links.from_query(links.to_query(State().adopt(mixture).values))
+    assert values["diffusion.guidance.label"] == "secret left"

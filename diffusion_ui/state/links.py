@@ -26,6 +26,7 @@ from diffusion_core.data.labels import Labels
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import Spec, check, specs
+from diffusion_core.presets import PRESETS
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import PROCESSES, SCHEDULES
 from diffusion_core.settings import format_1
@@ -221,7 +222,16 @@ def _labels_in(text: str) -> list[str]:
         raise SettingError("data.labels", "must be labels with commas between them") from None
 
 
+def _without_private_classes(values: Values) -> Values:
+    """A chosen class may be named only if a preset or a mixture has it, not points alone."""
+    known = [preset.mixture.labels for preset in PRESETS.values()]
+    known += [v.names for key, v in values.items() if key.endswith("data.labels") and v]
+    public = {name for names in known if names is not None for name in names}
+    return {k: v for k, v in values.items() if not k.endswith("guidance.label") or v in public}
+
+
 def to_query(values: Values) -> dict[str, str]:
+    values = _without_private_classes(values)
     query = {
         key: _labels_text(value) if isinstance(value, Labels) else as_text(value)
         for key, value in values.items()
