@@ -152,4 +152,4 @@ def test_a_chosen_class_enters_a_link_unless_it_is_of_points():
         assert "secret" not in str(links.to_query(values))
     mixture = with_data(means=[0, 1], labels=["secret left", "b"]).replace(guided)
     values, _ = links.from_query(links.to_query(State().adopt(mixture).values))
-    assert values["diffusion.guidance.label"] == "secret left"
+    assert links.build(values, "diffusion", guided=True)[0] == mixture
