@@ -5,6 +5,7 @@ from app_helpers import assert_sound, click, figures, go, metrics, open_page, te
 from diffusion_core.analysis import guided
 from diffusion_core.experiment import Experiment
 from diffusion_ui.controls.sharing import home_page
+from diffusion_ui.figures.views import outputs
 from diffusion_ui.state import links
 from diffusion_ui.state.value import State
 
@@ -39,6 +40,11 @@ def test_purity_costs_spread_and_more_of_it_with_an_ode():
     assert (np.diff([p.purity for p in ode.values()]) > 0).all()
     assert (ode[3].spread, ancestral[3].spread) == pytest.approx((0.65, 0.755), abs=0.06)
     assert guided.trade_off(two_classes(scale=7), "ddim") is guided.trade_off(e, "ddim")
+
+
+def test_densities_side_by_side_share_their_scale():
+    layout = outputs(two_classes(scale=1), two_classes(scale=20), titles=("1", "20"))["layout"]
+    assert layout["yaxis"]["range"] == layout["yaxis2"]["range"]
 
 
 @pytest.mark.parametrize("label", ["all", "auto", "1.0", "a, b: c", "**<b>"])

@@ -82,6 +82,11 @@ def outputs(*runs: Experiment, titles: tuple[str, ...]) -> Figure:
     chart = Chart(view_of(runs[0]).output_height)
     for column, (e, title) in enumerate(zip(runs, titles, strict=True)):
         view_of(e).output(chart, title, (column, len(runs)))
+    if all(isinstance(view_of(e), Line) for e in runs):  # they share the first one's ticks
+        axes = [chart.layout[f"yaxis{panel.suffix}"] for panel in chart.panels]
+        top = max(axis["range"][1] for axis in axes)
+        for axis in axes:
+            axis["range"] = [0, top]
     return chart.figure()
 
 
