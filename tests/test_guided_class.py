@@ -5,6 +5,7 @@ from app_helpers import assert_sound, click, figures, go, metrics, open_page, te
 from diffusion_core.analysis import guided
 from diffusion_core.experiment import Experiment
 from diffusion_ui.controls.sharing import home_page
+from diffusion_ui.export import experiment_json
 from diffusion_ui.figures.views import outputs
 from diffusion_ui.state import links
 from diffusion_ui.state.value import State
@@ -96,3 +97,21 @@ def test_autoguidance_waits_for_its_network():
     assert figures(at) and not at.error
     assert_sound(click(at, "Train"))
     assert "weaker" in at.latex[0].value and not at.error
+
+
+@pytest.mark.parametrize(
+    "guidance",
+    [
+        {"kind": "class", "label": "upper", "scale": 4},
+        {"kind": "observation", "matrix": [[1, 2]], "value": [0.5], "method": "pigdm"},
+    ],
+)
+def test_a_guided_file_leads_to_a_page_that_shows_it(guidance):
+    e = Experiment.from_dict({"data": {"kind": "moons"}, "guidance": guidance})
+    at = open_page()
+    at.session_state["files"] = True
+    at.run().file_uploader("opened").upload("run.json", experiment_json(e).encode()).run()
+    assert_sound(at)
+    assert at.title[0].value == "Guidance" and figures(at)
+    assert at.segmented_control("view.guidance_tab").value == guidance["kind"]
+    assert links.build(at.session_state["visitor"].values, "diffusion", guided=True)[0] == e

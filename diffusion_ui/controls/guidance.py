@@ -30,9 +30,9 @@ def guidance_notice(e: Experiment) -> None:
     if own.kind == "none":
         return
     words = (
-        f"to the class “{literal(own.label)}” at scale {own.scale:g}. Errors are against that class"
+        f"to the class “{literal(own.label)}” at scale {own.scale:g}. Errors are against the class"
         if own.kind == "class"
-        else f"by an observation, with {METHODS[own.method].label}. Errors are against the posterior"
+        else f"by an observation ({METHODS[own.method].label}). Errors are against the posterior"
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f":violet-badge[Guided] {words}.", width="content")
