@@ -210,3 +210,8 @@ def test_bad_guidance_is_named(data, sampler, guidance, message):
 def test_awkward_observations_stay_finite(seen, method):
     result = run(guided(EIGHT, {"n_samples": 300}, **seen, method=method))
     assert all(value is None or np.isfinite(value) for value in result.metrics.values())
+
+
+def test_the_default_schedule_ends_in_noise_for_a_part_of_the_books_data():
+    result = run(guided("book", value=-1.15, noise=0.3))
+    assert result.metrics["tv"] < 2.5 * result.floors["tv"]

@@ -15,7 +15,6 @@ from diffusion_ui.export.report import settings_listing
 from diffusion_ui.figures.views import data_picture
 from diffusion_ui.state import links, storage
 from diffusion_ui.state.value import State
-from diffusion_ui.tabs.data_preview import _with_data
 from diffusion_ui.tabs.draw import stroke_mixture
 
 
@@ -90,13 +89,13 @@ def test_any_text_survives_a_link(labels):
 @pytest.mark.parametrize("count", [50, 3000])
 def test_labels_of_points_are_kept_but_private(count):
     e, mixture = two_clouds(count), with_data(means=[0, 1], labels=["a", "b"])
-    for state in (_with_data(State().adopt(mixture), e), State().adopt(e).pin(e)):
+    for state in (State().adopt(mixture).adopt_data(e), State().adopt(e).pin(e)):
         assert "secret" not in str(links.to_query(state.values)) + settings_listing(e)
         back, lost = storage.decode(*storage.encode(state))
         assert not lost
         for scope in ("diffusion", *state.pins):
             assert links.build(back.values, scope)[0].data == e.data
-    state = _with_data(State().adopt(mixture), e).put({"data.kind": "mixture"})
+    state = State().adopt(mixture).adopt_data(e).put({"data.kind": "mixture"})
     assert links.build(state.values, "diffusion")[0].data == mixture.data
     assert read_experiment(experiment_json(e).encode()) == e
     exec(script(e).partition("result =")[0], names := {})

@@ -102,7 +102,8 @@ def wasserstein(dataset: Dataset, output: Array | Density) -> float:
 
 def mode_error(dataset: Dataset, samples: Array) -> float:
     """The share of the samples that would have to change mode."""
-    return float(np.abs(mode_masses(dataset.truth, samples) - reference(dataset).modes).sum()) / 2
+    gaps = mode_masses(dataset.truth, samples) - reference(dataset).modes
+    return round(float(np.abs(gaps).sum()) / 2, 7)  # below that it is float32's rounding
 
 
 def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:

@@ -1,6 +1,7 @@
 """From the settings that were given to whole, checked sections."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from diffusion_core.data.kinds import load_dataset
@@ -42,10 +43,12 @@ def resolve(given: Given, version: int = FORMAT) -> Sections:
     data = _section("data", given, "book", usual.data_defaults)
     dataset = load_dataset(data)
     sampler = _kind("sampler", given["sampler"], "ddpm")
+    # A source's own schedule may end in noise for its whole data, but not for a part of it.
+    whole = not GUIDANCE[_kind("guidance", given["guidance"], "none")].keys
     noise = _section(
         "schedule",
         given,
-        usual.schedule_kind(dataset, sampler),
+        usual.schedule_kind(dataset if whole else replace(dataset, schedule=None), sampler),
         lambda own: usual.schedule_defaults(own, dataset, sampler),
     )
     schedule, ode = make_schedule(noise), bool(SAMPLERS[sampler].order)

@@ -61,14 +61,14 @@ class State:
         scope = e.process
         parts = ("schedule.", "model.", "guidance.", "sampler", e.sampler.kind + ".")
         own = (f"{scope}.{part}" for part in parts)
-        data = (f"data.{name}" for name in e.section("data"))
+        data = (*_data_values(e), "data.n_train")
         values = links.flatten(e, scope, spelled_out) | {"view.process": scope}
         if "data.n_train" in values:  # it was chosen for this data, and reaches no other
             values[f"data.{e.data.kind}.n_train"] = values.pop("data.n_train")
         return self.forget(*own, *data, "seed", f"data.{e.data.kind}.").put(values)
 
     def adopt_data(self, e: Experiment) -> "State":
-        own = {f"data.{name}": v for name, v in e.section("data").items() if name != "n_train"}
+        own = _data_values(e)
         return self.forget(*own, f"data.{e.data.kind}.").put(own)
 
     def apply(self, before: Experiment, after: Experiment) -> "State":
@@ -100,3 +100,9 @@ class State:
         return self.forget(*(f"work.origin.{key}" for key in touched)).put(
             {key: old[key] for key in touched if key in old}, touched
         )
+
+
+def _data_values(e: Experiment) -> links.Values:
+    """Under the keys of `flatten`, which keeps the points' labels out of the link."""
+    values = links.flatten(e, e.process, spelled_out=True)
+    return {k: v for k, v in values.items() if k.startswith("data.") and k != "data.n_train"}

@@ -12,7 +12,6 @@ from diffusion_ui.export import experiment_json
 from diffusion_ui.figures.views import data_picture
 from diffusion_ui.state import links
 from diffusion_ui.state.own_data import with_drawing
-from diffusion_ui.state.value import State
 from diffusion_ui.state.visitor import SHOWN, visitor
 
 
@@ -26,18 +25,11 @@ def offer(data: dict[str, Any], label: str, current: Experiment, drawn: bool = F
         content = partial(experiment_json, current)
         row.download_button("Save the experiment", content, "experiment.json", on_click="ignore")
     elif row.button(label, type="primary"):  # a callback would miss an edit that came with it
-        me.change(with_drawing(me.state, e) if drawn else _with_data(me.state, e), "new data")
+        me.change(with_drawing(me.state, e) if drawn else me.state.adopt_data(e), "new data")
         st.rerun()
     chart(data_picture(e), "A preview of the data")
     if notes := e.dataset.notes(e.columns):
         st.caption(literal(" ".join(notes)))
-
-
-def _with_data(state: State, e: Experiment) -> State:
-    """Under the keys of `flatten`, which keeps the points' labels out of the link."""
-    values = links.flatten(e, "diffusion", spelled_out=True)
-    own = {k: v for k, v in values.items() if k.startswith("data.") and k != "data.n_train"}
-    return state.forget(*own, f"data.{e.data.kind}.").put(own)
 
 
 def _switch(label: str, usual: bool, key: str, about: str) -> bool:
