@@ -16,6 +16,7 @@ GROUPS = {
         "forward": "Forward process",
         "training": "Training",
         "score": "Score and Langevin",
+        "flow": "Flow matching",
     },
     "Better samples": {"samplers": "Samplers", "guidance": "Guidance", "tune": "Tune"},
 }

@@ -48,6 +48,8 @@ SLIDERS = [
     ("Langevin 2D, ideal, step", f"/score?{PLANE}&score.model.kind=ideal", "score.langevin.step"),
     ("DDPM 2D, network, T", f"/?{PLANE}&diffusion.model.kind=network", STEPS),
     ("Score 2D, σ", f"/score?{PLANE}&view.score_tab=score", "view.sigma"),
+    ("Flow 1D, noise", f"/flow?{LINE}&view.flow_tab=sde", "flow.euler_maruyama.diffusion"),
+    ("Flow 2D, noise", f"/flow?{PLANE}&view.flow_tab=sde", "flow.euler_maruyama.diffusion"),
     ("Samplers 1D, steps", f"/samplers?{LINE}", "view.steps"),
     ("Samplers 2D, steps", f"/samplers?{PLANE}", "view.steps"),
     # At scale 1 no step is guided. Each pair's first row should take at most 1.5 times its second.

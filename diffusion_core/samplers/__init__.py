@@ -102,6 +102,9 @@ SAMPLERS = {
     "euler_ancestral": SamplerKind(
         "Euler ancestral", EVERY_SAMPLER, stepwise(one_step.euler_ancestral),
         defaults=_in_log_snr(400), elsewhere=("euler_a",)),
+    "euler_maruyama": SamplerKind(
+        "Euler–Maruyama", ("diffusion", *EVERY_SAMPLER), stepwise(one_step.euler_maruyama),
+        reach=_ODE, defaults=_in_log_snr(400)),
     "heun": SamplerKind(
         "Heun", EVERY_SAMPLER, stepwise(one_step.heun),
         order=2, reach=_ODE, defaults=_in_log_snr(50)),

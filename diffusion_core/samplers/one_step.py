@@ -69,6 +69,26 @@ def euler_ancestral(denoise: Denoiser, level: Level, to: Level, settings: Sample
     return ddim(denoise, level, to, replace(settings, eta=1.0))
 
 
+def euler_maruyama(denoise: Denoiser, level: Level, to: Level, settings: SamplerSettings) -> Step:
+    """Euler's step on the ODE, plus a Langevin step, which leaves every marginal as it is.
+
+    z′ = a′·D + s′·ε̂ + (h/2)·score + √h·ε, where score = −ε̂/s and h = λ·(s² − s′²).
+    """
+    h = langevin_share(level, to, settings)
+
+    def move(z: Array) -> Array:
+        x = denoise(z, level)
+        noise = (z - level.signal * x) / level.noise
+        return to.signal * x + (to.noise - h / (2 * level.noise)) * noise
+
+    return Step(to, move, h, blame="sampler.diffusion")
+
+
+def langevin_share(level: Level, to: Level, settings: SamplerSettings) -> float:
+    """h. Nothing could remove the noise of the step to x, so that has none."""
+    return settings.diffusion * max(level.noise**2 - to.noise**2, 0) if to.noise else 0.0
+
+
 def heun(denoise: Denoiser, level: Level, to: Level, settings: SamplerSettings) -> Step:
     """Karras et al., 2022: an Euler step, taken again with the mean of the ε̂ at its two ends.
 

@@ -44,6 +44,9 @@ class SamplerSettings(Section):
     final_noise: bool = setting(
         False, "Noise on the last step", "The book's notebook adds it; it blurs narrow modes.")
     eta: float = setting(0.0, "η", "0 is deterministic; 1 adds as much noise as DDPM.", 0, 1)
+    diffusion: float = setting(
+        1.0, "Noise λ", "0 is the probability-flow ODE, and 1 the usual reverse SDE. Every value "
+        "has the same marginals.", 0, 10)
     steps_per_level: int = setting(
         100, "Steps a level", "Langevin steps at each noise level.", 1, 10_000, log=True)
     step: float = setting(

@@ -100,6 +100,6 @@ def frame_numbers(steps: Iterable[Step]) -> list[int]:
 
 def check_bounded(z: Array, bound: float, step: Step) -> None:
     if not (z.min() > -bound and z.max() < bound):
-        advice = "Lower it" if step.blame == "sampler.step" else "Change it, or take more steps"
+        advice = "Change it, or take more steps" if step.blame == Step.blame else "Lower it"
         problem = f"makes the chain diverge at σ = {step.level.sigma:.3g}. {advice}"
         raise DivergenceError(step.blame, problem)

@@ -14,13 +14,14 @@ from diffusion_core.settings.catalog import Sections
 
 NEEDS_GAUSSIAN_STEPS = (
     "weighs each step's noise, so it needs ddpm (under any σₜ rule but optimal), euler_ancestral, "
-    "pc, or ddim with η above 0"
+    "euler_maruyama, pc, or ddim with η above 0"
 )
 
 
 def has_gaussian_steps(kind: SamplerKind, s: SamplerSettings) -> bool:
     """Whether each step takes one call on the current level, and adds a known noise."""
     silent = (kind.order and not s.eta) or (s.sigma_rule, s.sigma_t) == ("fixed", 0)
+    silent = silent or not s.diffusion
     return not (silent or kind.history or kind.ladder or kind.loop or s.sigma_rule == "optimal")
 
 

@@ -24,7 +24,12 @@ from diffusion_ui.state.visitor import SHOWN, view, visitor
 
 _CHAIN_SAMPLES = (20_000, 5000)  # a chain takes ten times the steps of the other samplers
 _DATA_PAGE = ("data.kind", "data.weights", "data.means", "data.stds", *links.PRIVATE)
-_SCALES = {"guidance.scale": Scale([*(n / 4 for n in range(17)), 5.0, 6.0, 8.0, 10.0, 15.0, 20.0])}
+_SCALES = {
+    "sampler.diffusion": Scale(
+        [0.0, 0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0]
+    ),
+    "guidance.scale": Scale([*(n / 4 for n in range(17)), 5.0, 6.0, 8.0, 10.0, 15.0, 20.0]),
+}
 _ON_A_LADDER: dict[str, dict[str, Any]] = {  # the score process has levels, and no time
     "schedule.T": {"label": "Noise levels"},
     "schedule.kind": {"label": "σ spacing", "help": "How the levels lie between σ max and σ min."},
@@ -40,15 +45,19 @@ class ExperimentControls:
         samples: tuple[int, int] | None = None,
         model: str | None = None,
         fixed: links.Values | None = None,
+        usual: links.Values | None = None,
         guided: bool = False,
         quiet: bool = False,
     ) -> None:
-        """`samples` (in 1D, in 2D) and `model` are this page's own defaults. The page decides
+        """`samples` (in 1D, in 2D) and `model` are this page's own defaults, and so are the
+        `usual` settings of its `sampler`. The page decides
         `sampler` and the `fixed` settings itself, so they get no control. It is unguided, unless
         it fixes "guidance.kind", or is `guided` and so leaves that to the visitor."""
         self.scope, self._sampler, self._samples = scope, sampler, samples
         self._fixed = dict(fixed or {})
-        self._defaults = {f"{scope}.model.kind": model} if model else {}
+        self._defaults: links.Values = {f"{scope}.model.kind": model} if model else {}
+        for key, value in (usual or {}).items():
+            self._defaults[links.flat_key(key, scope, str(sampler))] = value
         kind = self._fixed.pop("guidance.kind", None if guided else "none")
         self._guidance = {f"{scope}.guidance.kind": kind} if kind else {}
         self.drawn = {*_DATA_PAGE, *self._fixed, *(["sampler.kind"] if sampler else [])}

@@ -8,11 +8,11 @@ Trace = dict[str, Any]
 # Each keeps its meaning on every page, and reads on light and dark.
 TRUTH, MODEL, SAMPLES, GUIDE = "#3585dd", "#e8820c", "#17a38b", "#8b8f99"
 SERIES: tuple[str, ...] = ("#a865d6", "#d9a521", "#e0567c", "#7d8794", "#6a9f2e")
-SERIES += ("#a9744a", "#1fb5d4", "#d63a26", "#5a5fe0", "#e68fd2")
+SERIES += ("#a9744a", "#1fb5d4", "#d63a26", "#5a5fe0", "#e68fd2", "#3f6f6a")
 DROPPED, GUESS = SERIES[0], SERIES[2]  # a particle that is followed, and the model's x̂ for it
 TILTED = SERIES[7]  # the density that guidance is often said to sample
 _SYMBOLS: tuple[str, ...] = ("circle", "square", "diamond", "triangle-up", "x")
-_SYMBOLS += ("star", "triangle-down", "cross", "hourglass", "bowtie")
+_SYMBOLS += ("star", "triangle-down", "cross", "hourglass", "bowtie", "pentagon")
 
 
 def series(number: int) -> Trace:

@@ -39,6 +39,9 @@ class View:
         "steps": "Step size"})
     samplers_tab: str = setting("paths", "View", "", choices={
         "paths": "Side by side", "calls": "Error against calls"})
+    flow_tab: str = setting("sde", "View", "", choices={
+        "sde": "ODE to SDE",
+    })
     guidance_tab: str = setting("class", "View", "", choices={
         "class": "Classes", "observation": "Observation"})
     tune_tab: str = setting("budget", "View", "", choices={

@@ -101,7 +101,7 @@ def given_samples(e: Experiment, samples: Array) -> Figure:
 
 
 @cached
-def side_by_side(*runs: Experiment, by_calls: bool = False) -> Figure:
+def side_by_side(*runs: Experiment, by_calls: bool = False, titles: tuple[str, ...] = ()) -> Figure:
     """Several runs that play together, on a clock of model calls or of steps."""
     view, unit = view_of(runs[0]), "model calls" if by_calls else "steps"
     rows = math.ceil(len(runs) / view.most_lanes)
@@ -111,7 +111,10 @@ def side_by_side(*runs: Experiment, by_calls: bool = False) -> Figure:
     clock, axis = thin(max(finishes) + 1, 26), Axis(unit, (max(finishes), 0))
     for number, (e, finish) in enumerate(zip(runs, finishes, strict=True)):
         row, column = divmod(number, columns)
-        view_of(e).lane(chart, (column, columns), row, frames_reached(e, clock, finish), axis)
+        title = titles[number] if titles else e.sampler_kind.label
+        view_of(e).lane(
+            chart, title, (column, columns), row, frames_reached(e, clock, finish), axis
+        )
     return chart.figure(labels=[f"{time:,} of {clock[-1]:,} {unit}" for time in clock])
 
 

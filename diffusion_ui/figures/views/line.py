@@ -198,11 +198,13 @@ class Line(View):
     def changing(self, chart: Chart, clouds: Array, title: str, cell: Cell) -> None:
         _bars(self._truth_panel(chart, title, cell), clouds, self._edges(self.e.dataset.box)[0])
 
-    def lane(self, chart: Chart, cell: Cell, row: int, frames: list[int], clock: Axis) -> None:
+    def lane(
+        self, chart: Chart, title: str, cell: Cell, row: int, frames: list[int], clock: Axis
+    ) -> None:
         e, edges, across = self.e, grid(self.box, 100)[0], data_axis(self.e, self.box)
         run, levels = particles(e), frame_levels(e)[1]
         down = replace(clock, title="", ticks=False) if cell[0] else clock
-        above = chart.panel(e.sampler_kind.label, replace(across, title=""), down, cell, 2 * row)
+        above = chart.panel(title, replace(across, title=""), down, cell, 2 * row)
         times = np.linspace(0, max(np.asarray(clock.span)), len(frames))[:, None]
         # A path runs straight between its steps, however many calls each takes.
         reached, first = np.unique(frames, return_index=True)

@@ -155,11 +155,13 @@ class Plane(View):
         _outline(panel, self.truth, TRUTH, self.truth_name)
         panel.moving_dots(clouds, fade(SAMPLES, 0.75), "Samples")
 
-    def lane(self, chart: Chart, cell: Cell, row: int, frames: list[int], clock: Axis) -> None:
+    def lane(
+        self, chart: Chart, title: str, cell: Cell, row: int, frames: list[int], clock: Axis
+    ) -> None:
         across, up = (data_axis(self.e, self.e.dataset.box, axis) for axis in (0, 1))
         across = replace(across, title=self.lane_score(), ticks=False)
         up = replace(up, title="", ticks=False)
-        panel = chart.panel(self.e.sampler_kind.label, across, up, cell, row, not self.estimated)
+        panel = chart.panel(title, across, up, cell, row, not self.estimated)
         _shade(panel, self.truth)
         # A path runs straight between its steps, however many calls each takes.
         reached, first = np.unique(frames, return_index=True)

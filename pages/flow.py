@@ -1,0 +1,14 @@
+"""What is flow matching, and why do straight paths need fewer steps?"""
+
+from diffusion_ui.controls.widgets import view_control
+from diffusion_ui.display import heading
+from diffusion_ui.state.visitor import view
+from diffusion_ui.tabs.flow.sde import flow_sde_tab
+
+# Each tab, with what to look for.
+TABS = {
+    "sde": (flow_sde_tab, "Turn up the noise: the paths change, and the marginals do not."),
+}
+
+heading("Flow matching", TABS[view("flow_tab")][1])
+TABS[view_control("flow_tab")][0]()
