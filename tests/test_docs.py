@@ -30,7 +30,14 @@ def blocks(name, language="python"):
 
 @pytest.mark.parametrize(
     "name",
-    ["README.md", "docs/python.md", "docs/own-code.md", "docs/guidance.md", "docs/notebooks.md"],
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/own-code.md",
+        "docs/guidance.md",
+        "docs/flow.md",
+        "docs/notebooks.md",
+    ],
 )
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -31,4 +31,4 @@ def test_the_marginals_stay_the_true_ones(schedule, strength):
 def test_noise_repairs_a_table_and_costs_steps():
     _, few_exact, table, _ = dial_curves(sde("table", steps=100), "tv")
     assert table.errors[1] < 0.8 * table.errors[0]
-    assert few_exact.errors[2] > 1.5 * few_exact.errors[0]
+    assert few_exact.errors[8] > 1.5 * few_exact.errors[0]

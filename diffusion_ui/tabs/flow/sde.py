@@ -40,7 +40,7 @@ def flow_sde_tab() -> None:
     chart(error_against_noise(ode), "The error against the strength of the noise")
     st.caption(
         "The added terms are a Langevin step, which pulls stray samples back to the marginal. With "
-        "many steps that can repair a learned model's error. With few, each step is too coarse "
-        "for its noise, and the error grows."
+        "many steps that can repair a learned model's error. Strong noise needs small steps: with "
+        "few, the error grows again."
     )
     readouts.exact_model_hint(e)
