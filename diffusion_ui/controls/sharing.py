@@ -21,9 +21,11 @@ def home_page(e: Experiment) -> str:
     """The page that shows this experiment as it is."""
     if e.guidance.kind != "none":
         return "guidance"
+    if e.process == "flow":  # its page offers every sampler
+        return "flow"
     pages = {"diffusion": "ddpm", "score": "score"}
     usual = e.sampler.kind == links.USUAL_SAMPLER[e.process]
-    return pages.get(e.process, "tune") if usual else "tune"
+    return pages[e.process] if usual else "tune"
 
 
 def menus() -> None:
@@ -90,4 +92,6 @@ def _open() -> None:
     if e.guidance.kind != "none":
         me.set("view.guidance_tab", e.guidance.kind)
     me.destination = home_page(e)
+    if me.destination == "flow":
+        me.set("view.flow_tab", "paths")
     st.session_state["files"] = False

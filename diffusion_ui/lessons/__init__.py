@@ -38,7 +38,7 @@ class Part(_Strict):
 
 
 class Link(_Strict):
-    page: Literal["ddpm", "forward", "training", "score", "samplers", "guidance", "tune"]
+    page: Literal["ddpm", "forward", "training", "score", "flow", "samplers", "guidance", "tune"]
     run: str
     pins: list[str] = Field([], max_length=len(links.PINS))  # runs to compare on the Tune page
     view: dict[str, Any] = {}
@@ -106,7 +106,8 @@ class Lesson(_Strict):
                 f"the {page} page cannot show {self.link.run!r}, which is {'not ' * (not guided)}"
                 "guided. The tune page shows any run"
             )
-        if _ONLY.get(page, own) != own or (page == "samplers" and not self._race()):
+        fits = {"samplers": bool(self._race()), "flow": e.process == "flow"}
+        if not fits.get(page, _ONLY.get(page, own) == own):
             raise ValueError(
                 f"the {page} page cannot show {self.link.run!r}, which runs {e.sampler.kind} on "
                 f"a {e.process} schedule. The tune page shows any run"
@@ -129,6 +130,8 @@ class Lesson(_Strict):
             and (own := self.runs[self.link.run].guidance.kind) != "none"
         ):
             view = {"guidance_tab": own}
+        if self.link.page == "flow":
+            view = {"flow_tab": "paths"}
         view |= {"process": self.runs[self.link.run].process} | self.link.view
         return {f"view.{k}": links.check_flat(f"view.{k}", v) for k, v in view.items()}
 

@@ -41,7 +41,7 @@ PRIVATE = ("data.points", "data.labels", "data.columns", "data.scales", "data.de
 _POINT_LABELS = "data.points.labels"
 _PRIVATE_ENDS = tuple(_POINT_LABELS if key == "data.labels" else key for key in PRIVATE)
 N_TRAIN = ("data.n_train", *(f"data.{kind}.n_train" for kind in DATA_KINDS))
-USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "ddim"}
+USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "euler"}
 _USUAL_SCHEDULE = {"diffusion": "cosine", "score": "geometric", "flow": "flow"}
 _SHARED = ("data", "seed")
 _WORDS = ("guidance.label", "guidance.guide")  # in these, "all" and "auto" stand for themselves
@@ -280,7 +280,9 @@ def _with_kinds(values: Values) -> Values:
 
 def _from_format_1(values: Values) -> Values:
     """Give each pin the data and seed that it shared, and spell out the ends that the link's
-    placements had. The race takes those of `ddim`, and was at equal steps."""
+    placements had. The race takes those of `ddim`, and was at equal steps. A flow ran `ddim`."""
+    if values.get("view.process") == "flow" or any(key.startswith("flow.") for key in values):
+        values = {"flow.sampler": "ddim"} | values
     if any(f"view.{name}" in values for name in ("samplers", "samplers_tab", "steps", "placement")):
         values = {"view.equal": "steps"} | values
     shared = {key: value for key, value in values.items() if key.startswith(_SHARED)}
