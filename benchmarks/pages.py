@@ -50,6 +50,9 @@ SLIDERS = [
     ("Score 2D, σ", f"/score?{PLANE}&view.score_tab=score", "view.sigma"),
     ("Flow 1D, noise", f"/flow?{LINE}&view.flow_tab=sde", "flow.euler_maruyama.diffusion"),
     ("Flow 2D, noise", f"/flow?{PLANE}&view.flow_tab=sde", "flow.euler_maruyama.diffusion"),
+    ("Flow paths 1D, u", f"/flow?{LINE}", "view.u"),
+    ("Flow paths 2D, u", f"/flow?{PLANE}", "view.u"),
+    ("Flow paths 2D, steps", f"/flow?{PLANE}", "flow.euler.steps"),
     ("Samplers 1D, steps", f"/samplers?{LINE}", "view.steps"),
     ("Samplers 2D, steps", f"/samplers?{PLANE}", "view.steps"),
     # At scale 1 no step is guided. Each pair's first row should take at most 1.5 times its second.

@@ -3,10 +3,15 @@
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
 from diffusion_ui.state.visitor import view
+from diffusion_ui.tabs.flow.paths import flow_paths_tab
 from diffusion_ui.tabs.flow.sde import flow_sde_tab
 
 # Each tab, with what to look for.
 TABS = {
+    "paths": (
+        flow_paths_tab,
+        "Training paths are straight and cross. The flow is their mean, and curves.",
+    ),
     "sde": (flow_sde_tab, "Turn up the noise: the paths change, and the marginals do not."),
 }
 

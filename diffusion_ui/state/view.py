@@ -39,7 +39,8 @@ class View:
         "steps": "Step size"})
     samplers_tab: str = setting("paths", "View", "", choices={
         "paths": "Side by side", "calls": "Error against calls"})
-    flow_tab: str = setting("sde", "View", "", choices={
+    flow_tab: str = setting("paths", "View", "", choices={
+        "paths": "Paths",
         "sde": "ODE to SDE",
     })
     guidance_tab: str = setting("class", "View", "", choices={
@@ -56,6 +57,9 @@ class View:
     z1: float = setting(-1.0, "Noisy point zₜ", "Where the step back begins.", -_FAR, _FAR)
     z2: float = setting(0.0, "Noisy point zₜ, second axis", "Where it begins.", -_FAR, _FAR)
     sigma: float = setting(0.15, "Noise level σ", "The level to look at.", 0.005, 50, log=True)
+    u: float = setting(0.6, "Time u", "Of the chosen point: 1 is noise, 0 is data.", 0.01, 0.99)
+    through: tuple[float, ...] = setting(
+        (), "Chosen point", "The point z whose velocities are shown.", -_FAR, _FAR, longest=2)
     difference: bool = setting(False, "Model − truth", "Where there is too much or too little.")
     drop: tuple[float, ...] = setting(
         (), "Dropped particle", "Its place on the time axis, from 0 to 1, then its coordinates.",

@@ -1,0 +1,90 @@
+"""Straight conditional paths, and the marginal flow that is their mean."""
+
+import numpy as np
+import streamlit as st
+
+from diffusion_core.analysis import flow_paths
+from diffusion_core.experiment import Experiment
+from diffusion_core.numerics.arrays import Array
+from diffusion_ui import readouts
+from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.verdict import verdict_above
+from diffusion_ui.controls.widgets import view_control
+from diffusion_ui.display import chart
+from diffusion_ui.figures.chart import Gesture
+from diffusion_ui.figures.flow.paths import FAN, field_figure, paths_figure
+from diffusion_ui.notation import tex
+from diffusion_ui.state.visitor import view, visitor
+
+_SAMPLES = (20_000, 3000)
+_POINT = (0.3, 0.4)  # until a click chooses one
+
+
+def flow_paths_tab() -> None:
+    controls = ExperimentControls("flow", samples=_SAMPLES)
+    with st.sidebar:
+        u = view_control("u")
+        controls.control("model.kind", "sampler.kind", "sampler.steps")
+        controls.more()
+    e = controls.ready()
+    dim = e.dataset.dim
+    point = view("through") if len(view("through")) == dim else _POINT[:dim]
+
+    with verdict_above(e):
+        about = "Straight conditional paths, the marginal flow, and the samples over the truth"
+        chart(paths_figure(e, u, point), about, on_gesture=lambda click: _choose(click, dim))
+        st.caption(
+            "Straight paths cross; the flow takes their mean velocity, so it curves and no two of "
+            f"its paths meet. Click either picture to see {FAN} paths on from that point."
+        )
+        _velocity_equations(e, u, np.array([point]))
+        readouts.scores(e)
+    st.subheader("What the model learns", anchor=False)
+    chart(field_figure(e), "The exact and learned velocity, their difference, and the loss")
+    _loss_equation(e)
+
+
+def _choose(click: Gesture, dim: int) -> None:
+    """In 1D the click gives the time. In 2D the player does, unless it is at an end."""
+    me, point = visitor(), click.points[0].round(3).tolist()
+    u = point.pop(0) if dim == 1 else float(flow_paths.PATH_TIMES[click.frame])
+    if dim == 1 or 0 < u < 1:
+        me.set("view.u", min(max(round(u, 2), 0.01), 0.99))
+    me.set("view.through", tuple(point))
+
+
+def _velocity_equations(e: Experiment, u: float, z: Array) -> None:
+    exact, learned = flow_paths.velocities(e.training, z, u)
+    readouts.equations(
+        rf"z = {tex(1 - u)}\,x + {tex(u)}\,\epsilon = {_vector(z)}",
+        r"v = E[\epsilon - x \mid z] = \dfrac{z - E[x \mid z]}{u}",
+        rf"= \dfrac{{{_vector(z)} - {_vector(z - u * exact, True)}}}{{{tex(u)}}}"
+        rf" = {_vector(exact)}",
+        rf"\text{{learned }} \hat v = {_vector(learned)}",
+    )
+    if e.dataset.estimated:
+        st.caption("Velocities, losses and the equations' numbers are in standard units.")
+
+
+def _vector(row: Array, subtracted: bool = False) -> str:
+    text = r",\ ".join(tex(value, 3) for value in row[0].tolist())
+    return f"({text})" if row.size > 1 or (subtracted and row[0, 0] < 0) else text
+
+
+def _loss_equation(e: Experiment) -> None:
+    own, floor = flow_paths.losses(e.training)
+    readouts.equations(
+        rf"\text{{loss}} = E\,\big(\hat v(z, u) - (\epsilon - x)\big)^2 = {tex(own.mean())}",
+        rf"\text{{floor }} {tex(floor.mean())}",
+        r"\text{Euler: } z \leftarrow z - (u - u')\,\hat v(z, u)",
+    )
+    st.caption(
+        "No model gets below the floor: paths that cross at a point ask for different velocities "
+        "there. All that lies above it is the squared difference from the exact field."
+    )
+    if e.section("model").get("coupling", "independent") != "independent":
+        st.caption(
+            "The exact field and the loss are those of independent pairs. This network learned "
+            "from other pairs, so its field is meant to differ."
+        )
+    readouts.exact_model_hint(e)
