@@ -24,6 +24,7 @@ GUIDANCE = "Guidance"
 TRAINING_SET = "Finite training set"
 MODEL = "Learned model"
 SAMPLE = "Finite sample"
+_MORE_POINTS = ("data.n_train", "use more training points")
 
 
 @dataclass(frozen=True)
@@ -43,20 +44,7 @@ def error_budget(
         raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
     e = e.using(model, sampler)
     best = _with_best_model(e)
-    faithful = best.replace(e.guidance_kind.faithful)
-    key, advice = _start_fix(e)
-    stages = {
-        STEPS: (faithful, _steps_fix(e)),
-        START: (faithful, (key, advice + ", and train your model for it" * e.model_kind.own)),
-    }
-    if e.guidance_kind.keys:
-        stages[GUIDANCE] = best, e.guidance_kind.advice
-    if not e.model_kind.own:
-        ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
-        stages[TRAINING_SET] = ideal, ("data.n_train", "use more training points")
-    poor = steady_errors(e)["mismatch"] > 0.05
-    stages[MODEL] = e, e.model_kind.advice(e.training, poor)
-
+    stages = _paired_stages(e) if e.model.paired else _stages(e, best)
     totals: dict[str, tuple[float, Fix]] = {}
     if e.dataset.estimated:
         misfit = _error_of_estimate(e, metric) - _measuring_noise(e, metric)
@@ -70,6 +58,40 @@ def error_budget(
     return [
         Cause(name, error, *totals[name][1]) for name, error in zip(totals, errors, strict=True)
     ]
+
+
+def _stages(e: Experiment, best: Experiment) -> dict[str, tuple[Experiment, Fix]]:
+    faithful = best.replace(e.guidance_kind.faithful)
+    key, advice = _start_fix(e)
+    stages = {
+        STEPS: (faithful, _steps_fix(e)),
+        START: (faithful, (key, advice + ", and train your model for it" * e.model_kind.own)),
+    }
+    if e.guidance_kind.keys:
+        stages[GUIDANCE] = best, e.guidance_kind.advice
+    if not e.model_kind.own:
+        ideal = e.replace({"model.kind": "ideal"}) if e.model_kind.uses_points else e
+        stages[TRAINING_SET] = ideal, _MORE_POINTS
+    stages[MODEL] = e, _model_fix(e)
+    return stages
+
+
+def _paired_stages(e: Experiment) -> dict[str, tuple[Experiment, Fix]]:
+    """The exact model's curved paths need steps that a straightened model's do not. So the model
+    comes first, on its ODE solved finely, and the steps are measured on its own paths."""
+    solver = {"kind": "dpmpp_2m", "placement": "log_snr", "steps": 100, "last_sigma": None}
+    solver["first_sigma"] = e.noise_schedule.levels[-1].sigma
+    fine = e.replace({f"sampler.{key}": value for key, value in solver.items()})
+    return {
+        TRAINING_SET: (fine.replace({"model.kind": "ideal"}), _MORE_POINTS),
+        MODEL: (fine, _model_fix(fine)),
+        START: (fine.replace({"sampler.first_sigma": e.levels[0].sigma}), _start_fix(e)),
+        STEPS: (e, _steps_fix(e)),
+    }
+
+
+def _model_fix(e: Experiment) -> Fix:
+    return e.model_kind.advice(e.training, steady_errors(e)["mismatch"] > 0.05)
 
 
 def largest_cause(causes: list[Cause]) -> Cause:

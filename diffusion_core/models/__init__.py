@@ -5,10 +5,19 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from diffusion_core.data.dataset import Dataset, training_classes, training_set
 from diffusion_core.errors import SettingError
 from diffusion_core.kinds import Fix, Kind, Values, two_digits
 from diffusion_core.models.base import Model, SmoothModel
+from diffusion_core.models.couplings import (
+    REFLOW_STEPS,
+    Pairs,
+    pair_count,
+    reflow_pairs,
+    transport_pairs,
+)
 from diffusion_core.models.ideal import ideal_model
 from diffusion_core.models.network import TARGET_WEIGHTS, Network, train_network
 from diffusion_core.models.settings import ModelSettings
@@ -104,12 +113,25 @@ def make_model(training: Training, label: str | None = None) -> Model:
 def trained_network(training: Training) -> Network:
     def train() -> Network:
         rng = generator(Stream.TRAINING, training.seed, training.settings.seed)
+        if training.settings.paired:
+            points, noises = _pairs(training, rng)
+            return train_network(points, training.settings, rng, noises=noises)
         classes = training.classes if training.labelled else None
         return train_network(
             training.points, training.settings, rng, classes, len(training.dataset.classes)
         )
 
     return NETWORKS.get(training.key, train)
+
+
+def _pairs(t: Training, rng: np.random.Generator) -> Pairs:
+    if t.settings.coupling == "ot":
+        return transport_pairs(t.points, pair_count(t.settings), rng)
+    return reflow_pairs(_teacher(t), pair_count(t.settings), rng)
+
+
+def _teacher(t: Training) -> Network:
+    return trained_network(replace(t, settings=replace(t.settings, coupling="independent")))
 
 
 def needs_training(training: Training) -> bool:
@@ -147,15 +169,30 @@ def _weights(s: ModelSettings) -> int:
     return s.width * (64 + s.width * (s.depth - 1))
 
 
+def _network_work(s: ModelSettings) -> float:
+    """The floors stand for the overhead of an iteration."""
+    example = max(_weights(s), 8000)
+    fit = s.iterations * max(s.batch, 128) * example
+    pairing = {
+        "independent": 0,
+        "ot": pair_count(s) * 500_000,
+        "reflow": fit + pair_count(s) * REFLOW_STEPS * example / 2,  # a call has no way back
+    }
+    return fit + pairing[s.coupling]
+
+
 def _network_advice(training: Training, poor: bool) -> Fix:
     # Gaussian data needs nothing from the units, so they may fall silent and do no harm.
     if poor and trained_network(training).ruined:
         return "model.learning_rate", "lower the learning rate, which has ruined the network"
     if training.settings.learning_rate < ModelSettings.learning_rate / 10:
         return "model.learning_rate", "raise the learning rate, or train for far longer"
+    if training.settings.coupling == "reflow":
+        return "model.iterations", "train for more iterations, as reflow adds two networks' errors"
     return "model.iterations", "train for more iterations"
 
 
+_EFFORT = ("iterations", "width", "depth", "batch")
 _USUAL_TARGETS = {"diffusion": "v", "score": "score", "flow": "velocity"}
 
 MODELS = {
@@ -177,12 +214,11 @@ MODELS = {
     ),
     "network": ModelKind(
         "Network",
-        ("target", "weighting", "iterations", "width", "depth", "batch", "learning_rate", "seed"),
+        ("target", "weighting", "coupling", *_EFFORT, "learning_rate", "seed"),
         _network,
         tuple(TARGET_WEIGHTS),
         effort=lambda s: 6 * max(1, _weights(s) / 12_288),
-        # The floors stand for the overhead of an iteration.
-        training_work=lambda s: s.iterations * max(s.batch, 128) * max(_weights(s), 8000),
+        training_work=_network_work,
         adapt=lambda dataset, process, ode: {"target": _USUAL_TARGETS[process]},
         advice=_network_advice,
     ),

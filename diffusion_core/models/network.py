@@ -55,6 +55,7 @@ class Network:
         dim, self.classes = points.shape[1], classes
         self.mean = points.mean(0, dtype=float).astype(np.float32)
         self.std = data_std(points)
+        self.blur = 0 if settings.paired else 0.5  # noise hides detail, unless it decides x
         self.rates = np.geomspace(1, 16, _WAVES).astype(np.float32)
         angle = rng.uniform(0, math.pi) + np.arange(_WAVES) * math.pi * (math.sqrt(5) - 1) / 2
         heading = np.array([np.cos(angle), np.sin(angle)]) if dim == 2 else np.ones((1, _WAVES))
@@ -78,7 +79,7 @@ class Network:
         shrink = 1 / np.sqrt(1 + sigma**2)
         u = (y * shrink).T
         phase = self.waves.T @ u if len(u) > 1 else self.waves.T * u
-        fade = 1 / (1 + (0.5 * self.rates[:, None] * (sigma * shrink).T) ** 2)  # noise hides detail
+        fade = 1 / (1 + (self.blur * self.rates[:, None] * (sigma * shrink).T) ** 2)
         level = np.log(sigma.T).clip(LOG_SIGMAS[0], LOG_SIGMAS[-1]) - LOG_SIGMAS[1]
         beat = _LEVEL_RATES.T * level
         rows = np.empty((self.mlp.sizes[0], len(y)), np.float32)
@@ -110,6 +111,7 @@ class Network:
         count: int,
         settings: ModelSettings,
         rng: np.random.Generator,
+        noises: Array | None = None,
     ) -> tuple[Array, Array, Array]:
         """Features of noisy points, the F that would restore each, and the loss's weights."""
         rows = rng.integers(len(points), size=count)
@@ -119,8 +121,12 @@ class Network:
             if classes is None
             else np.where(rng.random(count) < DROPOUT, -1, classes[rows].astype(int))
         )
-        sigma = np.exp(rng.triangular(*LOG_SIGMAS, (count, 1))).astype(np.float32)
-        noise = normals(rng, x.shape)
+        if noises is None:
+            sigma = np.exp(rng.triangular(*LOG_SIGMAS, (count, 1))).astype(np.float32)
+            noise = normals(rng, x.shape)
+        else:  # few steps call the model at high noise, so u leans that way
+            u = np.sqrt(rng.random((count, 1), np.float32)).clip(0.008, 0.9999)
+            sigma, noise = u / (1 - u), noises.take(rows, 0)
         shrink = 1 / np.sqrt(1 + sigma**2)
         weight = loss_weight(sigma, settings) * (sigma * shrink) ** 2
         return self.features(x + sigma * noise, sigma, labels), (sigma * x - noise) * shrink, weight
@@ -132,8 +138,10 @@ def train_network(
     rng: np.random.Generator,
     classes: Array | None = None,
     class_count: int = 0,
+    noises: Array | None = None,
 ) -> Network:
-    """With each point's class, it learns every class's denoiser as well as that of all."""
+    """With each point's class, it learns every class's denoiser as well as that of all.
+    With `noises`, each point keeps its own ε."""
     network = Network(points, settings, rng, 0 if classes is None else class_count)
     adam = Adam(network.mlp.parameters)
     batch, total = settings.batch, settings.iterations
@@ -143,7 +151,7 @@ def train_network(
     with single_threaded(), np.errstate(over="ignore", invalid="ignore"):
         while adam.count < total:
             count = min(per_round, total - adam.count) * batch
-            inputs, target, weight = network.examples(points, classes, count, settings, rng)
+            inputs, target, weight = network.examples(points, classes, count, settings, rng, noises)
             losses = []
             for first in range(0, count, batch):
                 rows = slice(first, first + batch)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from diffusion_core.kinds import MAX_SEED, Section, setting
 
+COUPLINGS = {"independent": "Independent", "ot": "Minibatch OT", "reflow": "Reflow"}
+
 
 # fmt: off
 @dataclass(frozen=True)
@@ -31,4 +33,14 @@ class ModelSettings(Section):
     batch: int = setting(512, "Batch", "Points in each Adam step.", 1, 8192, log=True)
     learning_rate: float = setting(
         0.01, "Learning rate", "Adam's largest step size.", 1e-6, 1000, log=True)
+    coupling: str = setting(
+        "independent", "Coupling", "How training pairs each point with a noise: at random, by "
+        "optimal transport in each minibatch, or by a first network's flow. The last two "
+        "straighten the paths, but give no score, so only ODE solvers can sample them.",
+        choices=COUPLINGS)
+
+    @property
+    def paired(self) -> bool:
+        """Whether ε depends on x in training, so that D gives the velocity but not the score."""
+        return self.coupling != "independent"
 # fmt: on

@@ -22,7 +22,7 @@ from diffusion_core.sampling.loop_runs import loop_densities, loop_particles, re
 from diffusion_core.sampling.particles import Particles, carry_particles
 from diffusion_core.sampling.smc import carry_weighted
 from diffusion_core.schedules import Level
-from diffusion_core.settings.rules import NEEDS_GAUSSIAN_STEPS
+from diffusion_core.settings.rules import NEEDS_GAUSSIAN_STEPS, no_score
 
 
 def sampler_steps(e: Experiment, denoiser: Denoiser | None = None) -> list[Step]:
@@ -34,7 +34,11 @@ def sampler_steps(e: Experiment, denoiser: Denoiser | None = None) -> list[Step]
 @cached
 def rehearsal(e: Experiment) -> DryRun:
     if e.sampler_kind.loop:
-        return rehearse_loop(e, e.sampler_kind.loop)
+        run = rehearse_loop(e, e.sampler_kind.loop)
+        if run.noisy and e.model.paired:
+            problem = f"draws noise or mixes its samples, and so {no_score(e.model.coupling)}"
+            raise SettingError("sampler", f"{e.sampler_kind.label} {problem}")
+        return run
     assert e.sampler_kind.steps
     return dry_run(e.sampler_kind.steps, e.levels, e.sampler, e.dataset.dim, e.denoiser)
 
@@ -82,6 +86,8 @@ def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
             steps = partial(sampler_steps, e)
             return carry_weighted(z, first, steps, guided, rng, divergence_bound(e))
         if e.sampler_kind.loop:
+            if e.model.paired:
+                rehearsal(e)  # which refuses a loop that needs the score
             return loop_particles(e, e.sampler_kind.loop, z, rng)
         return carry_particles(z, sampler_steps(e), rng, divergence_bound(e))
 

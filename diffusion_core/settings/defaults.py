@@ -45,6 +45,12 @@ def sampler_defaults(given: Values, dataset: Dataset, schedule: Schedule) -> Val
     return within_schedule(values | dict(kind.adapt(given, dataset, schedule)), given, schedule)
 
 
+def paired_sampler_defaults(given: Values, dataset: Dataset, schedule: Schedule) -> Values:
+    """Straightened paths are followed from pure noise in even steps, however few."""
+    values = {**sampler_defaults(given, dataset, schedule), "placement": "even"}
+    return within_schedule(values, given, schedule)
+
+
 def within_schedule(values: Values, given: Values, schedule: Schedule) -> Values:
     """Steps that are even in t cannot outnumber T."""
     if values.get("steps") and {**values, **given}.get("placement", "even") == "even":

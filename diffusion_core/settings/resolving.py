@@ -9,6 +9,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.guidance_kinds import GUIDANCE
 from diffusion_core.kinds import Values, specs
 from diffusion_core.models import MODELS
+from diffusion_core.models.settings import ModelSettings
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import make_schedule
 from diffusion_core.settings import defaults, format_1
@@ -42,13 +43,16 @@ def resolve(given: Given, version: int = FORMAT) -> Sections:
     usual = format_1 if version == 1 else defaults
     data = _section("data", given, "book", usual.data_defaults)
     dataset = load_dataset(data)
-    sampler = _kind("sampler", given["sampler"], "ddpm")
+    paired = ModelSettings(**given["model"]).paired
+    sampler = _kind("sampler", given["sampler"], "euler" if paired else "ddpm")
     # A source's own schedule may end in noise for its whole data, but not for a part of it.
     whole = not GUIDANCE[_kind("guidance", given["guidance"], "none")].keys
     noise = _section(
         "schedule",
         given,
-        usual.schedule_kind(dataset if whole else replace(dataset, schedule=None), sampler),
+        "flow"
+        if paired
+        else usual.schedule_kind(dataset if whole else replace(dataset, schedule=None), sampler),
         lambda own: usual.schedule_defaults(own, dataset, sampler),
     )
     schedule, ode = make_schedule(noise), bool(SAMPLERS[sampler].order)
@@ -58,9 +62,8 @@ def resolve(given: Given, version: int = FORMAT) -> Sections:
         defaults.model_kind(dataset),
         lambda own: MODELS[own["kind"]].adapt(dataset, schedule.process, ode),
     )
-    steps = _section(
-        "sampler", given, sampler, lambda own: usual.sampler_defaults(own, dataset, schedule)
-    )
+    sampling = defaults.paired_sampler_defaults if paired else usual.sampler_defaults
+    steps = _section("sampler", given, sampler, lambda own: sampling(own, dataset, schedule))
     guided = _section(
         "guidance", given, "none", lambda own: GUIDANCE[own["kind"]].adapt(own, dataset)
     )

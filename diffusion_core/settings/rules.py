@@ -16,6 +16,17 @@ NEEDS_GAUSSIAN_STEPS = (
     "weighs each step's noise, so it needs ddpm (under any σₜ rule but optimal), euler_ancestral, "
     "euler_maruyama, pc, or ddim with η above 0"
 )
+NOISE_SETTINGS = ("eta", "diffusion")  # above 0, they add noise to an ODE solver
+
+
+def no_score(coupling: str) -> str:
+    return f"needs the score, which a model with the coupling {coupling} does not give"
+
+
+def needs_score(kind: SamplerKind) -> bool:
+    """Whether it does more than solve the ODE, with its settings as they come."""
+    dials = (key for key in kind.keys if key in NOISE_SETTINGS)
+    return not kind.order or any(kind.defaults.get(k, getattr(SamplerSettings, k)) for k in dials)
 
 
 def has_gaussian_steps(kind: SamplerKind, s: SamplerSettings) -> bool:
@@ -32,6 +43,8 @@ def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tup
         yield "model.kind", f"{s.model.kind} works in one dimension only, not in {dataset.dim}"
     if model.targets and target not in model.targets:
         yield "model.target", f"{target} is not a target of the {s.model.kind}"
+    if s.model.paired:
+        yield from _paired_conflicts(s, schedule)
     as_in_book = SAMPLERS[sampler.kind].ancestral and visits_every_step(schedule, sampler)
     if target == "previous" and not as_in_book:
         problem = "previous is too noisy for anything but ddpm on all T steps of a β schedule"
@@ -49,3 +62,16 @@ def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tup
         yield "guidance.method", f"{s.guidance.method} {NEEDS_GAUSSIAN_STEPS}, not {sampler.kind}"
     if len(s.data.columns) not in (0, dataset.dim):
         yield "data.columns", f"must have one name for each of the {dataset.dim} columns"
+
+
+def _paired_conflicts(s: Sections, schedule: Schedule) -> Iterator[tuple[str, str]]:
+    coupling, kind = s.model.coupling, SAMPLERS[s.sampler.kind]
+    if schedule.process != "flow":
+        yield "model.coupling", f"{coupling} needs the flow schedule, not {s.schedule.kind}"
+    if s.guidance.kind != "none":
+        yield "model.coupling", f"{coupling} gives no score, which {s.guidance.kind} guidance needs"
+    if needs_score(kind):
+        yield "sampler.kind", f"{s.sampler.kind} {no_score(coupling)}. Choose an ODE solver"
+    for key in kind.keys:
+        if key in NOISE_SETTINGS and getattr(s.sampler, key):
+            yield f"sampler.{key}", f"must be 0, as adding noise {no_score(coupling)}"
