@@ -9,6 +9,7 @@ SUITES = {
     "python": "run, sweep, tune, read_points and the command line, at two sizes",
     "pages": "every page and its main actions, in Chromium",
     "training": "the cost of watching a network train",
+    "straightening": "what each coupling gains in few calls, and costs in training",
     "classroom": "30 visitors over websockets, for five minutes",
     "recipe": "smalldiffusion's README recipe (needs the benchmark extra)",
 }
@@ -23,7 +24,7 @@ def yardstick() -> str:
 
 parser = argparse.ArgumentParser(
     prog="python -m benchmarks",
-    epilog="\n".join(f"{name:10} {about}" for name, about in SUITES.items()),
+    epilog="\n".join(f"{name:14} {about}" for name, about in SUITES.items()),
     formatter_class=argparse.RawDescriptionHelpFormatter,
 )
 parser.add_argument("suites", nargs="*", default=DEFAULT, help=f"default: {' '.join(DEFAULT)}")
