@@ -14,6 +14,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import BOOK_SETTINGS, Experiment
 from diffusion_core.schedules import SCHEDULES
 from diffusion_core.settings.catalog import SECTIONS, spec_of
+from diffusion_core.settings.rules import NOISE_SETTINGS
 from diffusion_ui.controls.model_status import shown_model
 from diffusion_ui.controls.widgets import Scale, range_slider, widget
 from diffusion_ui.display import literal
@@ -152,6 +153,8 @@ class ExperimentControls:
     def _in_effect(self) -> list[str]:
         e, sections = self.experiment, sorted(SECTIONS, key=lambda name: name == "data")
         keys = [f"{section}.{name}" for section in sections for name in e.in_effect(section)]
+        if e.model.paired:
+            keys = [key for key in keys if key.removeprefix("sampler.") not in NOISE_SETTINGS]
         return [k for k in (*keys, "seed") if k != "data.n_train" or e.model_kind.uses_points]
 
     @cached_property
@@ -199,7 +202,7 @@ class ExperimentControls:
         try:
             self.experiment.replace({key: choice})
         except SettingError as error:
-            return error.key != key
+            return error.key not in (key, self._sampler and "sampler.kind")
         return True
 
     def _move(self, key: str, value: Any) -> None:

@@ -29,7 +29,7 @@ def shown_model(
     trains = scope in me.train and needs_training(e.training)
     with st.container():
         if trains:
-            _train(scope, e)
+            train_in_view(scope, e)
     me.train.discard(scope)  # not reached if another control interrupts, so training starts again
 
     def retrain() -> None:
@@ -52,6 +52,7 @@ def shown_model(
         st.caption(_origin(e, trains) + _estimate_note(e))
     if e.model_kind.trains:
         own = {f"model.{name}": value for name, value in e.section("model").items()}
+        own.pop("model.coupling", None)  # another coupling's network cannot stand in
         me.keep(f"trained.{scope}", own | {"data.n_train": e.data.n_train, "seed": e.seed})
     return e
 
@@ -67,7 +68,7 @@ def live_training(e: Experiment, show: Callable[[Figure], None]) -> Listener:
     return every(0.06 * e.model_kind.effort(e.model), update)
 
 
-def _train(scope: str, e: Experiment) -> None:
+def train_in_view(scope: str, e: Experiment) -> None:
     def give_up() -> None:
         visitor().train.discard(scope)
 

@@ -6,6 +6,7 @@ from diffusion_core.analysis.race import within_calls
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.samplers import EVERY_SAMPLER, SAMPLERS
+from diffusion_core.settings.rules import needs_score
 from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.serving.limits import check_study
@@ -21,8 +22,9 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
     whether their model calls are equal, not their steps."""
     with st.sidebar:
         process = view_control("process")
-        kinds = view_control("samplers")
-        shared, calls = _levels(links.build(visitor().values, process, "ddim")[0])
+        e = links.build(visitor().values, process, "ddim")[0]
+        kinds = _chosen_samplers(e)
+        shared, calls = _levels(e)
     controls = ExperimentControls(process, "ddim", samples=_SAMPLES, model="exact", fixed=shared)
     with st.sidebar:
         controls.control("model.kind")
@@ -41,6 +43,16 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
     check_study(runs * (1 + with_metric))
     SHOWN.get().experiment = runs[0]
     return runs, metric, bool(calls)
+
+
+def _chosen_samplers(e: Experiment) -> list[str]:
+    """A model that gives no score races the ODE solvers alone."""
+    chosen = view_control("samplers")
+    if not e.model.paired:
+        return list(chosen)
+    if left_out := [SAMPLERS[kind].label for kind in chosen if needs_score(SAMPLERS[kind])]:
+        st.caption(f"Left out, as this coupling gives no score: {', '.join(left_out)}.")
+    return [kind for kind in chosen if not needs_score(SAMPLERS[kind])] or [e.sampler.kind]
 
 
 def _own_settings(process: str, kind: str, show_all: bool, calls: int) -> links.Values:

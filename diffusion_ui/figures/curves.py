@@ -58,8 +58,9 @@ def draw_loss(chart: Chart, e: Experiment, losses: Sequence[float], share: float
     total = e.model.iterations
     panel = chart.panel("Training loss", Axis("iteration", (0, total)), Axis("loss"), (0, 2))
     panel.line(np.linspace(0, share * total, len(losses) + 1)[1:], losses, MODEL, "Network")
-    floor = diagnostics.training_floor(e)
-    panel.line([0, total], [floor] * 2, TRUTH, "Floor: the exact model", dash="dash")
+    if not e.model.paired:  # the exact model's loss is the floor of independent pairs alone
+        floor = diagnostics.training_floor(e)
+        panel.line([0, total], [floor] * 2, TRUTH, "Floor: the exact model", dash="dash")
     return panel
 
 

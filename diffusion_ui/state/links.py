@@ -31,6 +31,7 @@ from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import PROCESSES, SCHEDULES
 from diffusion_core.settings import format_1
 from diffusion_core.settings.catalog import FORMAT, SECTIONS, check_setting, spec_of
+from diffusion_core.settings.rules import needs_score
 from diffusion_ui.state.view import View
 
 Values = dict[str, Any]
@@ -108,6 +109,8 @@ def build(
     """
     if not (guided or scope in PINS):
         values = values | {f"{scope}.guidance.kind": "none"}
+    if sampler and needs_score(SAMPLERS[sampler]):  # the page's choice, so a coupling waits unused
+        values = {key: v for key, v in values.items() if key != f"{scope}.model.coupling"}
     sampler = sampler or values.get(f"{scope}.sampler", USUAL_SAMPLER.get(scope, "ddpm"))
     settings = _sections(values, scope, sampler)
     if scope not in PINS and (key := stored_key("data.n_train", values)) in values:
@@ -167,7 +170,9 @@ def explain(error: ValueError) -> str:
             with contextlib.suppress(KeyError, SettingError):
                 key = find(error.key)
                 label = (flat_spec if key.startswith("view.") else spec_of)(key).label
-                colon = ":" * key.endswith((".kind", ".target"))  # these start with the choice
+                colon = ":" * key.endswith(
+                    (".kind", ".target", ".coupling")
+                )  # these start with the choice
                 return f"“{label}”{colon} {error.problem.rstrip('.')}."
     return f"{str(error).rstrip('.')}."
 
