@@ -2,6 +2,7 @@
 
 from diffusion_core.analysis.budget import error_budget
 from diffusion_core.analysis.model_check import check_model
+from diffusion_core.analysis.round_trip import ode_log_likelihood, round_trip, sdedit
 from diffusion_core.analysis.sampler_check import check_sampler
 from diffusion_core.analysis.sweeps import sweep
 from diffusion_core.analysis.tuning import tune
@@ -27,8 +28,11 @@ __all__ = [
     "export_schedule",
     "from_diffusers",
     "langevin_sampling",
+    "ode_log_likelihood",
     "read_points",
+    "round_trip",
     "run",
+    "sdedit",
     "sweep",
     "tune",
 ]

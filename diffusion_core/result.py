@@ -9,6 +9,7 @@ from diffusion_core.data.truth import checked_rows
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics, distances, summary
 from diffusion_core.metrics.elbo import Elbo, negative_elbo
+from diffusion_core.metrics.likelihood import first_answers
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.own_code import Loop
@@ -76,6 +77,8 @@ def run(
     result = Result(e, particles(e))
     if e.own:  # the code may have changed by the time that these are asked for
         _ = result.metrics["tv_noise_free"], result.metrics["neg_elbo"]
+    if e.model_kind.own and e.guidance.kind == "none":
+        first_answers(e)  # "ode_kl" is dear, so it waits, and is withheld if these change
     return result
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from diffusion_core.experiment import Experiment
 from diffusion_core.guidance import class_share
-from diffusion_core.metrics import distances, elbo
+from diffusion_core.metrics import distances, elbo, likelihood
 from diffusion_core.numerics.cache import cached
 from diffusion_core.sampling.runs import densities, particles, record, resamples, why_no_density
 
@@ -96,6 +96,13 @@ METRICS = {
         "KL[data ‖ sampler's output] in nats, from the output's density, without sampling noise.",
         lambda e: distances.kl_divergence(e.dataset.truth, densities(e)[-1]),
         _needs_density,
+    ),
+    "ode_kl": Metric(
+        "KL of the ODE",
+        "KL[data ‖ the model's continuous ODE] in nats, from its log-likelihood. It judges the "
+        "model and the start, not the sampler: steps do not change it.",
+        lambda e: likelihood.likelihoods(e).kl,
+        likelihood.why_no_likelihood,
     ),
     "neg_elbo": Metric(
         "−ELBO",

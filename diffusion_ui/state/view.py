@@ -83,7 +83,8 @@ class View:
         (), "From, to", "The lowest and the highest value.", 0, 1e7, longest=2)
     sweep_points: int = setting(9, "Points along each", "Values of each setting.", 2, 100)
     sweep_metric: str = setting("tv", "Metric", "What the chart shows.", choices={
-        **_ERRORS, "kl": "KL", "neg_elbo": "−ELBO", "prior_kl": "Prior KL"})
+        **_ERRORS, "kl": "KL", "ode_kl": "KL of the ODE", "neg_elbo": "−ELBO",
+        "prior_kl": "Prior KL"})
 
     lesson: str = setting("", "Lesson", "")
     revealed: bool = setting(False, "Revealed", "")
