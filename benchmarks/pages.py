@@ -50,6 +50,8 @@ SLIDERS = [
     ("Score 2D, σ", f"/score?{PLANE}&view.score_tab=score", "view.sigma"),
     ("Flow 1D, noise", f"/flow?{LINE}&view.flow_tab=sde", "flow.euler_maruyama.diffusion"),
     ("Flow 2D, noise", f"/flow?{PLANE}&view.flow_tab=sde", "flow.euler_maruyama.diffusion"),
+    ("Flow 1D, SDEdit", f"/flow?{LINE}&view.flow_tab=back", "view.edit_u"),
+    ("Flow 2D, steps each way", f"/flow?{PLANE}&view.flow_tab=back", "view.trip_steps"),
     ("Flow paths 1D, u", f"/flow?{LINE}", "view.u"),
     ("Flow paths 2D, u", f"/flow?{PLANE}", "view.u"),
     ("Flow paths 2D, steps", f"/flow?{PLANE}", "flow.euler.steps"),

@@ -28,15 +28,13 @@ def digits(value: float, count: int) -> str:
 def number(name: str, value: float | None, beside: str) -> None:
     """A number that does not exist takes no room."""
     if value is not None:
-        st.metric(
-            METRICS[name].label,
-            digits(value, 3),
-            beside,
-            delta_color="off",
-            delta_arrow="off",
-            help=METRICS[name].help,
-            width="content",
-        )
+        labelled(METRICS[name].label, digits(value, 3), beside, METRICS[name].help)
+
+
+def labelled(label: str, value: str, beside: str, about: str) -> None:
+    st.metric(
+        label, value, beside, delta_color="off", delta_arrow="off", help=about, width="content"
+    )
 
 
 def equations(*formulas: str) -> None:

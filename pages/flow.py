@@ -3,6 +3,7 @@
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
 from diffusion_ui.state.visitor import view
+from diffusion_ui.tabs.flow.back import flow_back_tab
 from diffusion_ui.tabs.flow.paths import flow_paths_tab
 from diffusion_ui.tabs.flow.sde import flow_sde_tab
 
@@ -13,6 +14,7 @@ TABS = {
         "Training paths are straight and cross. The flow is their mean, and curves.",
     ),
     "sde": (flow_sde_tab, "Turn up the noise: the paths change, and the marginals do not."),
+    "back": (flow_back_tab, "The ODE brings each point home. Fresh noise keeps only a part."),
 }
 
 heading("Flow matching", TABS[view("flow_tab")][1])

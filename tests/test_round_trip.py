@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from app_helpers import assert_sound, open_page
 
 from diffusion_core import Experiment, ode_log_likelihood, round_trip, run, sdedit, sweep
 
@@ -85,3 +86,13 @@ def test_sdedit_keeps_a_gaussians_known_share(u):
 def test_bad_input_is_named(bad):
     with pytest.raises(ValueError, match=f"^{next(iter(bad))}"):
         sdedit(flow(), **bad)
+
+
+@pytest.mark.parametrize("data", ["book", "ring"])
+def test_the_tab_shows_the_numbers_of_python(data):
+    query = {"data.kind": data, "view.flow_tab": "back", "flow.model.kind": "exact"}
+    at = open_page("flow", query | {"view.trip_steps": "8", "view.edit_u": "0.3"})
+    assert_sound(at)
+    shown = {metric.label: float(metric.value) for metric in at.metric}
+    error, kept = round_trip(flow(data), steps=8).error, sdedit(flow(data), u=0.3, steps=8).kept
+    assert list(shown.values()) == pytest.approx([error, kept, 0], abs=0.005)

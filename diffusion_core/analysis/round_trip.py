@@ -30,8 +30,8 @@ _MOST_STEPS = 1000
 class Trip:
     times: Array  # (2·steps + 1,): u, up and down again
     paths: Array  # (2·steps + 1, n, d): z = (1 − u)·x + u·ε, data first and last
-    error: float  # the mean distance between start and end, in the units of W1
-    kept: float  # 1 − E‖end − start‖²/(2·the data's variance): 0 for unrelated samples
+    error: float  # the mean distance between start and end, in standard units for points
+    kept: float  # 1 − E‖end − start‖², over its value for unrelated points
 
     def __repr__(self) -> str:
         return (
@@ -97,6 +97,12 @@ def ode_log_likelihood(
     return log_likelihood(e, z) - e.source.units.log_jacobian(z)
 
 
+def why_no_edit(e: Experiment) -> str | None:
+    if e.model_kind.own or e.section("model").get("coupling", "independent") == "independent":
+        return None
+    return "SDEdit needs independent pairs: this network has not seen data mixed with fresh noise."
+
+
 def travellers(e: Experiment) -> Array:
     return e.source.truth.sample(TRAVELLERS, generator(Stream.REFERENCE, e.seed))
 
@@ -113,6 +119,11 @@ def edit_trip(e: Experiment, u: float, steps: int, solver: str) -> Trip:
     return _by_noise(e, travellers(e), u, steps, solver)
 
 
+def kept_by_depth(e: Experiment) -> list[float]:
+    """What SDEdit keeps at each of DEPTHS, with steps enough that the solver has little part."""
+    return [edit_trip(e, u, 10, "heun").kept for u in DEPTHS]
+
+
 def _by_ode(e: Experiment, x: Array, steps: int, solver: str) -> Trip:
     _check(e, steps, solver)
     us = ode.times(e, steps)
@@ -121,6 +132,8 @@ def _by_ode(e: Experiment, x: Array, steps: int, solver: str) -> Trip:
 
 def _by_noise(e: Experiment, x: Array, u: float, steps: int, solver: str) -> Trip:
     _check(e, steps, solver)
+    if reason := why_no_edit(e):
+        raise ValueError(reason)
     if not (isinstance(u, int | float | np.number) and 1e-4 <= u <= 1):
         raise SettingError("u", f"must be a number from 0.0001 to 1, not {u!r:.60}")
     us = ode.times(e, steps, u)
@@ -132,11 +145,12 @@ def _and_back(e: Experiment, x: Array, there: Array, us: Array, solver: str) -> 
     back = _solve(e, solver, there[-1], us[::-1])
     end = back[-1] / (1 - us[0])
     distance = np.linalg.norm(end - x, axis=1)
+    unrelated = np.sum((np.array([x, end]) - e.source.truth.mean) ** 2)
     return Trip(
         np.concatenate([[0], us[1:], us[-2:0:-1], [0]]),
         np.concatenate([[x], there[1:], back[1:-1], [end]]),
         float(distance.mean()),
-        float(1 - np.mean(distance**2) / (2 * e.source.truth.variance.sum())),
+        float(1 - np.sum(distance**2) / (unrelated or 1)),
     )
 
 

@@ -42,6 +42,7 @@ class View:
     flow_tab: str = setting("paths", "View", "", choices={
         "paths": "Paths",
         "sde": "ODE to SDE",
+        "back": "There and back",
     })
     guidance_tab: str = setting("class", "View", "", choices={
         "class": "Classes", "observation": "Observation"})
@@ -74,6 +75,13 @@ class View:
     steps: int = setting(10, "Steps", "Levels that each sampler visits.", 1, 1000, log=True)
     placement: str = _borrowed("placement", "karras")
     levels: tuple[float, ...] = _borrowed("levels", SamplerSettings.levels)
+
+    trip_steps: int = setting(16, "Steps each way", "To noise, and as many back.", 1, 64, log=True)
+    trip_solver: str = setting(
+        "euler", "Solver", "A step of Heun costs two model calls.",
+        choices={"euler": "Euler", "heun": "Heun"})
+    edit_u: float = setting(
+        0.4, "SDEdit: how far, u", "The share of fresh noise that is mixed in.", 0.02, 1)
 
     sweep_x: str = setting("", "Sweep", "The setting along the horizontal axis.")
     sweep_y: str = setting("", "Against", "A second setting makes a heatmap.")
