@@ -77,7 +77,7 @@ def run(
     result = Result(e, particles(e))
     if e.own:  # the code may have changed by the time that these are asked for
         _ = result.metrics["tv_noise_free"], result.metrics["neg_elbo"]
-    if e.model_kind.own and e.guidance.kind == "none":
+    if e.model_kind.own and not e.guidance_kind.keys:
         first_answers(e)  # "ode_kl" is dear, so it waits, and is withheld if these change
     return result
 

@@ -96,3 +96,14 @@ def test_the_tab_shows_the_numbers_of_python(data):
     shown = {metric.label: float(metric.value) for metric in at.metric}
     error, kept = round_trip(flow(data), steps=8).error, sdedit(flow(data), u=0.3, steps=8).kept
     assert list(shown.values()) == pytest.approx([error, kept, 0], abs=0.005)
+
+
+def test_sdedit_is_left_out_for_coupled_pairs():
+    model = {"model.kind": "network", "model.coupling": "reflow", "model.iterations": 20}
+    with pytest.raises(ValueError, match="independent pairs"):
+        sdedit(flow().replace(model))
+    at = open_page(
+        "flow", {f"flow.{k}": str(v) for k, v in model.items()} | {"view.flow_tab": "back"}
+    )
+    assert_sound(at)
+    assert [metric.label for metric in at.metric] == ["Round trip's error", "KL of the ODE"]

@@ -160,7 +160,7 @@ def _solve(e: Experiment, solver: str, z: Array, us: Array) -> Array:
 
 
 def _check(e: Experiment, steps: int, solver: str) -> None:
-    if e.guidance.kind != "none":
+    if e.guidance_kind.keys:
         raise SettingError("guidance.kind", "must be none for a trip to noise and back")
     if not (isinstance(steps, int | np.integer) and 1 <= steps <= _MOST_STEPS):
         problem = f"must be a whole number from 1 to {_MOST_STEPS:,}, not {steps!r:.60}"

@@ -20,13 +20,13 @@ from diffusion_core.sampling import ode
 from diffusion_core.schedules import CLEAN
 
 _NODES = 600
-_STEPS_PER_FOLD = 5  # for each factor of e between the finest mode and the whole data
+_STEPS_PER_FOLD = 10  # for each factor of e between the finest mode and the whole data
 _SPAN = 0.005  # of the differences in ∇·v, as a share of the finest noisy mode's width
 _MOST_EFFORT = 100  # about 16 times the default network's weights
 
 
 def why_no_likelihood(e: Experiment) -> str | None:
-    if e.guidance.kind != "none":
+    if e.guidance_kind.keys:
         return "The ODE's likelihood is computed without guidance only."
     if e.dataset.dim > 2:
         return "The ODE's likelihood is computed in 1D and 2D only."

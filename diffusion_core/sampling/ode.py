@@ -31,7 +31,8 @@ def times(e: Experiment, steps: int, until: float = 1.0) -> Array:
     top = e.noise_schedule.levels[-1].sigma
     top = top if until == 1 else min(top, until / (1 - until))
     ends = np.array([min(c / 50, top / 2), top])
-    ratio = np.geomspace(*((ends + c) / (ends + reach)), steps + 1)
+    first, last = (ends + c) / (ends + reach)
+    ratio = np.geomspace(first, last, steps + 1)
     sigmas = (ratio * reach - c) / (1 - ratio)
     return sigmas / (1 + sigmas)
 
