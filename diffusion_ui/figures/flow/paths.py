@@ -28,7 +28,7 @@ _TIME = Axis("u, from noise to data", (1, 0))
 @cached
 def paths_figure(e: Experiment, u: float, point: tuple[float, ...]) -> Figure:
     view, z, flat = view_of(e), np.array(point), e.dataset.dim == 1
-    chart = Chart(400 if flat else 360)
+    chart = Chart(400 if flat else 340)
     titles = "Conditional paths", "Marginal flow"
     both = flow_paths.both_paths(e.dataset, e.seed, _PATHS)
     ends = flow_paths.ends_through(view.truth, z, u, FAN, e.seed)
@@ -57,7 +57,7 @@ def paths_figure(e: Experiment, u: float, point: tuple[float, ...]) -> Figure:
 @cached
 def field_figure(e: Experiment) -> Figure:
     view, flat = view_of(e), e.dataset.dim == 1
-    chart = Chart(360)
+    chart = Chart(340)
     (_line_fields if flat else _plane_fields)(chart, view)
     own, floor = flow_paths.losses(e.training)
     up = Axis("loss", (0, 1.1 * max(floor.max(), min(own.max(), 4 * floor.max()))))
@@ -100,15 +100,17 @@ def _rays(
     panel.moving_dots(ends[None].repeat(len(PATH_TIMES), 0), colour, size=size)
 
 
-def _fields(training: Training, z: Array) -> Array:
-    """(2, FIELD_TIMES, n, d): the exact velocity and the learned one."""
+@cached
+def _fields(training: Training, box: tuple[float, ...], cells: int) -> Array:
+    """(2, FIELD_TIMES, cellsᵈ, d): the exact velocity and the learned one, over a grid."""
+    z = grid_points(np.reshape(box, (2, -1)), cells)
     return np.stack([flow_paths.velocities(training, z, u) for u in FIELD_TIMES.tolist()], 1)
 
 
 def _line_fields(chart: Chart, view: View) -> None:
     edges = grid(view.box, 240)[0]
     z, across = centres(edges), data_axis(view.e, view.box, title="z")
-    exact, learned = _fields(view.e.training, z[:, None])[..., 0]
+    exact, learned = _fields(view.e.training, tuple(view.box.flat), len(z))[..., 0]
     density = np.array([curve(view.truth.noised(1 - u, u), edges) for u in FIELD_TIMES])
     density /= density.max(1, keepdims=True)
     reach = 1.3 * float(abs(exact[density > 0.02]).max())
@@ -123,14 +125,14 @@ def _line_fields(chart: Chart, view: View) -> None:
 
 def _plane_fields(chart: Chart, view: View) -> None:
     z, cells = grid_points(view.box, _ARROWS), grid(view.box, 48)
-    exact, learned = _fields(view.e.training, z)
+    exact, learned = _fields(view.e.training, tuple(view.box.flat), _ARROWS)
     length = np.linalg.norm(exact, axis=-1, keepdims=True)  # squashed, equally for both
     stretch = -np.ptp(view.box, axis=0).min() / _ARROWS / (length + 0.3 * np.median(length))
     panel = _plane_panel(chart, view, "Velocity −v, to the data", 0)
     panel.moving_line(*_arrows(z, stretch * learned), MODEL, "Learned", 2.2)
     panel.moving_line(*_arrows(z, stretch * exact), TRUTH, view.exact_name, 1.1)
 
-    exact, learned = _fields(view.e.training, grid_points(view.box, _CELLS))
+    exact, learned = _fields(view.e.training, tuple(view.box.flat), _CELLS)
     error = np.linalg.norm(learned - exact, axis=-1).reshape(-1, _CELLS, _CELLS)
     masses = np.array([view.truth.noised(1 - u, u).bin_masses(cells) for u in FIELD_TIMES])
     panel = _plane_panel(chart, view, "|Learned − exact|, full at 2", 1)

@@ -17,7 +17,7 @@ from diffusion_ui.notation import tex
 from diffusion_ui.state.visitor import view, visitor
 
 _SAMPLES = (20_000, 3000)
-_POINT = (0.3, 0.4)  # until a click chooses one
+_POINT = (-0.7, -0.9)  # until a click chooses one
 
 
 def flow_paths_tab() -> None:
@@ -34,8 +34,8 @@ def flow_paths_tab() -> None:
         about = "Straight conditional paths, the marginal flow, and the samples over the truth"
         chart(paths_figure(e, u, point), about, on_gesture=lambda click: _choose(click, dim))
         st.caption(
-            "Straight paths cross; the flow takes their mean velocity, so it curves and no two of "
-            f"its paths meet. Click either picture to see {FAN} paths on from that point."
+            f"Click a point among the paths. {FAN} straight paths lead on from it to the data, and "
+            "the flow there takes their mean velocity. So two of its particles never meet."
         )
         _velocity_equations(e, u, np.array([point]))
         readouts.scores(e)
@@ -57,26 +57,25 @@ def _velocity_equations(e: Experiment, u: float, z: Array) -> None:
     exact, learned = flow_paths.velocities(e.training, z, u)
     readouts.equations(
         rf"z = {tex(1 - u)}\,x + {tex(u)}\,\epsilon = {_vector(z)}",
-        r"v = E[\epsilon - x \mid z] = \dfrac{z - E[x \mid z]}{u}",
-        rf"= \dfrac{{{_vector(z)} - {_vector(z - u * exact, True)}}}{{{tex(u)}}}"
-        rf" = {_vector(exact)}",
+        rf"E[x \mid z] = {_vector(z - u * exact)}",
+        rf"v = E[\epsilon - x \mid z] = (z - E[x \mid z]) / u = {_vector(exact)}",
         rf"\text{{learned }} \hat v = {_vector(learned)}",
+        r"\text{Euler's step to } u' \text{: } z \leftarrow z - (u - u')\,\hat v",
     )
     if e.dataset.estimated:
         st.caption("Velocities, losses and the equations' numbers are in standard units.")
 
 
-def _vector(row: Array, subtracted: bool = False) -> str:
+def _vector(row: Array) -> str:
     text = r",\ ".join(tex(value, 3) for value in row[0].tolist())
-    return f"({text})" if row.size > 1 or (subtracted and row[0, 0] < 0) else text
+    return f"({text})" if row.size > 1 else text
 
 
 def _loss_equation(e: Experiment) -> None:
     own, floor = flow_paths.losses(e.training)
-    readouts.equations(
-        rf"\text{{loss}} = E\,\big(\hat v(z, u) - (\epsilon - x)\big)^2 = {tex(own.mean())}",
-        rf"\text{{floor }} {tex(floor.mean())}",
-        r"\text{Euler: } z \leftarrow z - (u - u')\,\hat v(z, u)",
+    st.latex(
+        rf"E\,\big(\hat v(z, u) - (\epsilon - x)\big)^2 = {tex(own.mean())}, "
+        rf"\quad \text{{floor }} {tex(floor.mean())}"
     )
     st.caption(
         "No model gets below the floor: paths that cross at a point ask for different velocities "
