@@ -101,7 +101,7 @@ def test_the_tab_shows_the_numbers_of_python(data):
 def test_sdedit_is_left_out_for_coupled_pairs():
     model = {"model.kind": "network", "model.coupling": "reflow", "model.iterations": 20}
     with pytest.raises(ValueError, match="independent pairs"):
-        sdedit(flow().replace(model))
+        sdedit(flow().replace(model | {"sampler.kind": "ddim"}))
     at = open_page(
         "flow", {f"flow.{k}": str(v) for k, v in model.items()} | {"view.flow_tab": "back"}
     )

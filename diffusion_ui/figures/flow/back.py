@@ -52,7 +52,8 @@ def trip_measures(e: Experiment, u: float | None, steps: int, solver: str) -> Fi
     columns = 1 + (u is not None) + has_density
     axes = Axis("steps each way", log=True), Axis("mean distance", log=True)
     panel = chart.panel("Round trip's error", *axes, (0, columns))
-    chart.layout["xaxis"]["tickvals"], chart.layout["yaxis"]["dtick"] = list(STEP_COUNTS), 1
+    chart.layout["xaxis"]["tickvals"] = list(STEP_COUNTS)
+    chart.layout["yaxis"] |= {"dtick": 1, "tickformat": "", "exponentformat": "power"}
     for number, name in enumerate(SOLVERS):
         errors = [ode_trip(e, count, name).error for count in STEP_COUNTS]
         panel.add(panel.xy(STEP_COUNTS, errors) | series(number), name.title())

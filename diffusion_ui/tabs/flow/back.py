@@ -14,7 +14,7 @@ from diffusion_ui.notation import tex
 
 
 def flow_back_tab() -> None:
-    controls = ExperimentControls("flow", model="exact")
+    controls = ExperimentControls("flow", "ddim", model="exact")
     sampler = [f"sampler.{name}" for name in controls.experiment.section("sampler")]
     no_edit = why_no_edit(controls.experiment)
     with st.sidebar:
