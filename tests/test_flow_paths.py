@@ -8,6 +8,7 @@ from diffusion_core.analysis import flow_paths
 from diffusion_core.mixture import Mixture
 from diffusion_ui.controls.sharing import home_page
 from diffusion_ui.figures.chart import Gesture
+from diffusion_ui.lessons import Lesson
 from diffusion_ui.state import links
 
 PAIR = Mixture.of([0.3, 0.7], [-1.0, 1.5], [0.2, 0.4])
@@ -111,3 +112,18 @@ def test_the_tab_shows_the_chosen_point(data, point):
     assert r"z = 0.75\,x + 0.25\,\epsilon" in at.latex[0].value and "-0.5" in at.latex[0].value
     click = {"panel": "2", "points": [[0.5, 1.0]], "frame": 10}
     assert Gesture.on(figures(at)[0], click).points.tolist() == [[0.5, 1.0]]
+
+
+def test_a_far_point_at_the_last_time_is_drawn():
+    assert_sound(open_page("flow", {"view.through": "100000", "view.u": "0.99"}))
+
+
+def test_a_lesson_may_lead_to_the_page_with_a_flow_alone():
+    def lesson(schedule):
+        words = {"title": "T", "question": "Q", "choices": ["a", "b"], "answer": 1, "parts": []}
+        runs, link = {"a": {"schedule.kind": schedule}}, {"page": "flow", "run": "a"}
+        return Lesson.model_validate(words | {"runs": runs, "link": link})
+
+    assert lesson("flow").view_values()["view.flow_tab"] == "paths"
+    with pytest.raises(ValueError, match="the flow page cannot show"):
+        lesson("cosine")

@@ -35,7 +35,7 @@ def flow_paths_tab() -> None:
         chart(paths_figure(e, u, point), about, on_gesture=lambda click: _choose(click, dim))
         st.caption(
             f"Click a point among the paths. {FAN} straight paths lead on from it to the data, and "
-            "the flow there takes their mean velocity. So two of its particles never meet."
+            "the flow there takes their mean velocity. No two of its particles meet."
         )
         _velocity_equations(e, u, np.array([point]))
         readouts.scores(e)
