@@ -38,6 +38,7 @@ BOOK_SETTINGS: dict[str, Any] = {
         "final_noise": True,
         "n_samples": 100_000,
     },
+    "guidance": {"kind": "none"},
 }
 
 
