@@ -25,6 +25,7 @@ PLANE = "data.kind=smiley"
 BETA = "diffusion.schedule.beta"
 STEPS = "diffusion.schedule.T"
 SCALE = "diffusion.guidance.scale"
+STRAIGHT = "view.flow_tab=straight&flow.model.kind=network"
 
 # name, address, slider
 SLIDERS = [
@@ -57,6 +58,8 @@ SLIDERS = [
     ("Flow paths 2D, steps", f"/flow?{PLANE}", "flow.euler.steps"),
     ("Samplers 1D, steps", f"/samplers?{LINE}", "view.steps"),
     ("Samplers 2D, steps", f"/samplers?{PLANE}", "view.steps"),
+    ("Straightening 1D, calls", f"/flow?{LINE}&{STRAIGHT}", "view.calls"),
+    ("Straightening 2D, calls", f"/flow?{PLANE}&{STRAIGHT}", "view.calls"),
     # At scale 1 no step is guided. Each pair's first row should take at most 1.5 times its second.
     ("Guidance 1D, scale", "/guidance?data.kind=overlap", SCALE),
     ("Guidance 1D, unguided, T", f"/guidance?data.kind=overlap&{SCALE}=1", STEPS),

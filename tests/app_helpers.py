@@ -13,7 +13,7 @@ TABS = {
     "forward": ["noise", "back", "schedule"],
     "training": ["step", "loss"],
     "score": ["annealing", "plain", "score", "loss", "steps"],
-    "flow": ["paths", "sde", "back"],
+    "flow": ["paths", "sde", "straight", "back"],
     "samplers": ["paths", "calls"],
     "guidance": ["class", "observation"],
     "tune": ["budget", "sweep", "compare", "samples"],

@@ -2,6 +2,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from app_helpers import assert_sound, click, figures, go, open_page, text
 
 from diffusion_core import Experiment, error_budget, run
 from diffusion_core.analysis import budget
@@ -105,3 +106,18 @@ def test_the_budget_does_not_blame_one_step_for_the_exact_models_curves():
     errors = {cause.name: cause.error for cause in error_budget(e, "w1")}
     assert sum(errors.values()) == pytest.approx(run(e).metrics["w1"])
     assert abs(errors[budget.STEPS]) < 0.1 and errors[budget.MODEL] > 0
+
+
+def test_the_tab_trains_all_three_and_other_pages_offer_no_score():
+    link = {"view.flow_tab": "straight", "flow.model.kind": "network", "view.process": "flow"}
+    link |= {"view.tune_tab": "sweep", "data.n_train": "2000", "flow.model.batch": "64"}
+    at = open_page("flow", link | {"flow.model.iterations": "30", "flow.model.coupling": "reflow"})
+    assert len(figures(at)[0]["layout"]["annotations"]) == 3
+    assert_sound(at)
+    assert "gives no score: DDPM" in text(go(at, "samplers"))
+    offered = go(at, "tune").selectbox("flow.sampler").options
+    assert "Heun" in offered and "DDPM" not in offered
+    assert_sound(at)
+    at = open_page("flow", link | {"view.flow_tab": "sde", "flow.model.coupling": "reflow"})
+    assert_sound(at)
+    assert at.select_slider("flow.euler_maruyama.diffusion") and "Coupling" not in text(at)

@@ -21,7 +21,7 @@ def each_coupling(e: Experiment) -> dict[str, Experiment]:
 
 def in_calls(e: Experiment, calls: int) -> Experiment:
     """`e` on the flow's even steps from pure noise, by Euler's method: one call a step."""
-    flow = {"schedule.kind": "flow", "schedule.T": calls, "schedule.shift": 1}
+    flow = {"schedule.kind": "flow", "schedule.T": calls}
     euler = {"sampler.kind": "euler", "sampler.placement": "even", "sampler.steps": calls}
     return e.replace(flow | euler)
 

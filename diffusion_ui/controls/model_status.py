@@ -76,7 +76,7 @@ def train_in_view(scope: str, e: Experiment) -> None:
         with slot:
             draw(figure, "Live training loss and samples")
 
-    with stoppable("training", give_up), also_watching(live_training(e, show)):
+    with stoppable(f"training {e.model.coupling}", give_up), also_watching(live_training(e, show)):
         slot = st.empty()
         try:
             trained_network(e.training)

@@ -42,6 +42,7 @@ class View:
     flow_tab: str = setting("paths", "View", "", choices={
         "paths": "Paths",
         "sde": "ODE to SDE",
+        "straight": "Straightening",
         "back": "There and back",
     })
     guidance_tab: str = setting("class", "View", "", choices={
@@ -61,6 +62,7 @@ class View:
     u: float = setting(0.6, "Time u", "Of the chosen point: 1 is noise, 0 is data.", 0.01, 0.99)
     through: tuple[float, ...] = setting(
         (), "Chosen point", "The point z whose velocities are shown.", -_FAR, _FAR, longest=2)
+    calls: int = setting(1, "Model calls", "Euler steps from noise to data.", 1, 32, log=True)
     difference: bool = setting(False, "Model − truth", "Where there is too much or too little.")
     drop: tuple[float, ...] = setting(
         (), "Dropped particle", "Its place on the time axis, from 0 to 1, then its coordinates.",
