@@ -7,11 +7,13 @@ from functools import partial
 import numpy as np
 
 from diffusion_core.analysis import diagnostics, guided, observing
+from diffusion_core.analysis.straightness import straightness
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.elbo import negative_elbo
 from diffusion_core.result import run
 from diffusion_ui.figures import curves, observation, tuning, views
+from diffusion_ui.figures.flow.straight import error_from_one_call, paths_and_steps
 from diffusion_ui.figures.style import Figure
 
 Runs = dict[str, Experiment]
@@ -46,6 +48,10 @@ FIGURES: dict[str, Callable[[Runs, Where], Figure]] = {
     "score": _first(lambda e, where: views.score_field(e, where.sigma)),
     "score_loss": _first(lambda e, _: curves.loss_by_level(e)),
     "budget": _first(lambda e, _: tuning.budget(e, "tv")),
+    "paths": lambda runs, _: paths_and_steps(
+        *runs.values(), titles=tuple(runs), calls=len(next(iter(runs.values())).levels) - 1
+    ),
+    "calls": lambda runs, _: error_from_one_call(*runs.values(), titles=tuple(runs)),
     "observation": lambda runs, _: observation.methods(*list(runs.values())[:5]),
 }
 
@@ -63,6 +69,7 @@ FACTS: dict[str, Callable[[Experiment, Where], float | None]] = {
     "std": lambda e, _: guided.sample_moments(e)[1],
     "tilted_mean": lambda e, _: guided.tilted_moments(e)[0],
     "tilted_std": lambda e, _: guided.tilted_moments(e)[1],
+    "straightness": lambda e, _: straightness(e),
     "step_misfit": lambda e, where: diagnostics.step_misfit(e, *where.at(e)),
     "step_peaks": lambda e, where: diagnostics.step_peaks(e, *where.at(e)),
     "lowest_level_share": lambda e, _: diagnostics.lowest_level_share(e, 0),
