@@ -2,7 +2,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from app_helpers import assert_sound, click, figures, go, open_page, text
+from app_helpers import assert_sound, figures, go, open_page, text
 
 from diffusion_core import Experiment, error_budget, run
 from diffusion_core.analysis import budget
