@@ -102,6 +102,30 @@ class Mixture:
             self.weights, (self.means @ direction)[:, None], stds, self.modes, self.labels
         )
 
+    def onto(self, directions: Array) -> "Mixture":
+        """The law of directions·x, for (m, d) directions."""
+        flat = Mixture.of(self.weights, self.means @ directions.T, 1, self.modes, self.labels)
+        return flat.with_covariances(directions @ self.covariance_times(directions.T))
+
+    def total_covariance_times(self, matrix: Array) -> Array:
+        """Cov[x]·matrix, for a (d, m) matrix, without the (d, d) covariance itself."""
+        offsets = self.means - self.mean
+        between = (offsets.T * self.weights) @ (offsets @ matrix)
+        if self.axes is None:
+            return between + (self.weights @ self.stds**2)[:, None] * matrix
+        rows = self.axes.reshape(-1, self.dim)
+        excess = (self.weights[:, None] * (self.stds**2 - self.rest**2)).ravel()
+        return between + self.rest**2 * matrix + (rows.T * excess) @ (rows @ matrix)
+
+    def principal(self, count: int) -> Array:
+        """(count, d): the directions of most variance, by subspace iteration."""
+        basis = np.random.default_rng(0).standard_normal((self.dim, min(count + 8, self.dim)))
+        for _ in range(8):
+            basis = np.linalg.qr(self.total_covariance_times(basis))[0]
+        turn = np.linalg.eigh(basis.T @ self.total_covariance_times(basis))[1]
+        found = (basis @ turn).T[::-1][:count]
+        return found * np.sign(np.take_along_axis(found, abs(found).argmax(1)[:, None], 1))
+
     def part(self, kept: Array) -> "Mixture":
         """The law given that x comes from one of the `kept` components, a mask."""
         modes = np.unique(self.modes[kept], return_inverse=True)[1]

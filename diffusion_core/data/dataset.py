@@ -29,8 +29,18 @@ class Space:
     rungs: int  # of Langevin's ladder, for each factor e that it spans
     stride: float  # Langevin's step, for each such factor
 
+    @property
+    def binned(self) -> bool:
+        """Whether a histogram has a meaning."""
+        return self.bins > 1
 
-SPACES = {1: Space(True, 120, 100_000, 200, 6, 0.056), 2: Space(False, 50, 5000, 100, 2, 0.08)}
+
+_SPACES = {1: Space(True, 120, 100_000, 200, 6, 0.056), 2: Space(False, 50, 5000, 100, 2, 0.08)}
+_MANY = Space(False, 1, 1000, 100, 2, 0.08)
+
+
+def space_of(dim: int) -> Space:
+    return _SPACES.get(dim, _MANY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +59,7 @@ class Dataset:
     estimated: bool = False  # the truth is fitted to points
     pool_classes: Array | None = None  # for each point, its place in `classes`
     held_out_classes: Array | None = None
+    shape: tuple[int, int] | None = None  # of a picture
 
     @property
     def centre(self) -> Array:
@@ -65,7 +76,7 @@ class Dataset:
 
     @property
     def space(self) -> Space:
-        return SPACES[self.dim]
+        return space_of(self.dim)
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

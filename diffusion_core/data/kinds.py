@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from diffusion_core.data.dataset import SPACES, Dataset
+from diffusion_core.data.dataset import Dataset, space_of
 from diffusion_core.data.own_points import points_dataset, unit_defaults
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.data.units import Units
@@ -33,7 +33,7 @@ def _known_dataset(
     truth: Mixture, span: tuple[float, float] | None = None, schedule: str | None = None
 ) -> Dataset:
     box = np.array(span)[:, None] if span else truth.box(4.5)
-    edges = tuple(np.linspace(low, high, SPACES[truth.dim].bins + 1) for low, high in box.T)
+    edges = tuple(np.linspace(low, high, space_of(truth.dim).bins + 1) for low, high in box.T)
     content = (truth.weights, truth.means, truth.stds, truth.modes, box)
     key = hashlib.sha256(b"".join(part.tobytes() for part in content)).hexdigest()
     if truth.labels is not None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from diffusion_core.data.dataset import FARTHEST, SPACES, Dataset
+from diffusion_core.data.dataset import FARTHEST, Dataset, space_of
 from diffusion_core.data.estimate import estimate_classes, estimate_density
 from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
@@ -53,7 +53,7 @@ def points_dataset(data: DataSettings) -> Dataset:
     units = Units.fit(shuffled, MAX_HELD_OUT, scales, decorrelate)
     z = units.from_units(shuffled)
     kept = int(np.clip(len(values) // 5, 1, MAX_HELD_OUT))
-    bins = int(np.clip(2 * kept ** (1 / (1 + dim)), 6, SPACES[dim].bins))
+    bins = int(np.clip(2 * kept ** (1 / (1 + dim)), 6, space_of(dim).bins))
 
     def axis_edges(axis: int) -> Array:
         if units.logs[axis] or (axis and units.slope):  # rounding errors must not set the range

@@ -66,6 +66,23 @@ class Chart:
         self.panels.append(Panel(self.traces, self.layout["images"], suffix, x, y))
         return self.panels[-1]
 
+    def picture_panel(
+        self,
+        title: str,
+        count: int,
+        shape: tuple[int, int],
+        columns: int,
+        cell: tuple[int, int] = (0, 1),
+        row: int = 0,
+    ) -> Panel:
+        """Room for a grid of pictures, in pixels and without axes."""
+        sizes = columns * (shape[1] + 1), -(-count // columns) * (shape[0] + 1)
+        across, up = (Axis("", (0, size), ticks=False) for size in sizes)
+        panel = self.panel(title, across, up, cell, row, square=True)
+        for axis in "xy":
+            self.layout[f"{axis}axis{panel.suffix}"] |= {"showline": False, "fixedrange": True}
+        return panel
+
     def figure(self, labels: Sequence[str] = (), shown: int = -1) -> Figure:
         """With a label for each frame, it moves, and opens on the frame `shown`."""
         figure: Figure = {"data": self.traces, "layout": self.layout}

@@ -19,6 +19,8 @@ from diffusion_ui.figures.motion import joined, png_address
 from diffusion_ui.figures.style import GUIDE, Trace, fade
 from diffusion_ui.figures.ticks import log_ticks
 
+_GREYS = 32  # few enough that frames of noise stay small
+
 
 def heatmap_image(values: Array, peak: float, colour: str, top: float) -> str:
     """(x, y) values as a PNG address, from clear to `colour` at an opacity of `top`.
@@ -28,6 +30,19 @@ def heatmap_image(values: Array, peak: float, colour: str, top: float) -> str:
     image = Image.fromarray((255 * np.sqrt((values.T[::-1] / peak).clip(0, 1))).astype(np.uint8))
     image.putpalette(bytes.fromhex(colour[1:]) * 256)
     return png_address(image, transparency=(top * np.arange(256)).astype(np.uint8).tobytes())
+
+
+def _tiled(pictures: Array, columns: int) -> Image.Image:
+    """(frames, n, h, w) as grids, one below another, with a clear pixel around each picture."""
+    frames, count, height, width = pictures.shape
+    rows = math.ceil(count / columns)
+    shades = np.zeros((frames, rows * columns, height + 1, width + 1), np.uint8)
+    shades[:, :count, :-1, :-1] = 1.5 + (_GREYS - 1) * (pictures.clip(-1, 1) + 1) / 2
+    grid = shades.reshape(frames * rows, columns, height + 1, width + 1).transpose(0, 2, 1, 3)
+    image = Image.fromarray(grid.reshape(-1, columns * (width + 1)))
+    image.putpalette(np.repeat([0, *np.linspace(244, 16, _GREYS)], 3).astype(np.uint8).tobytes())
+    image.info["transparency"] = 0
+    return image
 
 
 @dataclass(frozen=True)
@@ -217,6 +232,25 @@ class Panel:
         """(frames, nx, ny) values from 0 to 1, sent as one tall image."""
         sheet = heatmap_image(np.concatenate(values[::-1], axis=1), 1, colour, top)
         self._move("shade", box[:, 0], box[:, 1], sheet=sheet, frames=len(values), smooth=True)
+
+    def pictures(self, pictures: Array, columns: int) -> None:
+        """(n, h, w) values, from −1 for white to 1 for black, on a `picture_panel`."""
+        (left, _), (_, top) = np.array([self.x.span, self.y.span]).tolist()
+        tiles = _tiled(pictures[None], columns)
+        zoom = max(1, 768 // max(tiles.size))  # a browser blurs what it enlarges
+        crisp = tiles.resize((zoom * tiles.width, zoom * tiles.height), Image.Resampling.NEAREST)
+        place = {"x": left, "y": top, "sizex": tiles.width, "sizey": tiles.height}
+        axes = {"xref": f"x{self.suffix}", "yref": f"y{self.suffix}"}
+        look = {"source": png_address(crisp), "sizing": "stretch", "layer": "below"}
+        self.images.append(axes | place | look)
+
+    def moving_pictures(self, pictures: Array, columns: int) -> None:
+        tiles, (left, _), (_, top) = (
+            _tiled(pictures, columns),
+            *np.array([self.x.span, self.y.span]),
+        )
+        x, y = left + np.array([0, tiles.width]), top - np.array([tiles.height / len(pictures), 0])
+        self._move("shade", x, y, sheet=png_address(tiles), frames=len(pictures), smooth=False)
 
     def _move(self, kind: str, x: Array, y: Array, name: str = "", **look: Any) -> None:
         mark = {"kind": kind, "panel": self.suffix, "name": name, **look}
