@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -171,7 +172,8 @@ class Mixture:
         terms = np.concatenate([self.means * (1 - gain), gain, np.ones((len(gain), 1))], axis=1).T
         out = np.empty(y.shape, np.result_type(y, np.float32))
         for rows, joint, _ in self._joint(y, sigma):
-            sums = terms.astype(joint.dtype) @ joint
+            sums = np.empty((len(terms), joint.shape[1]), joint.dtype, self._order)
+            np.matmul(terms.astype(joint.dtype), joint, out=sums)
             out[rows] = ((sums[: self.dim] + sums[self.dim : -1] * y[rows].T) / sums[-1]).T
         return out
 
@@ -203,6 +205,11 @@ class Mixture:
             return self.weights @ along[0]
         return (along[0].T * self.weights) @ along[1]
 
+    @property
+    def _order(self) -> Literal["C", "F"]:
+        """The memory layout of a (d, rows) block, in which its long side is contiguous."""
+        return "F" if self.dim > 16 else "C"
+
     def _tilted(self, sigma: float) -> Tilted:
         assert self.axes is not None
         along = self.stds**2 + sigma**2
@@ -224,12 +231,13 @@ class Mixture:
         distance = pull * offsets
         constant = np.log(self.weights) - 0.5 * (distance + np.log(2 * math.pi * variances)).sum(1)
         quadratic = np.concatenate([-0.5 / variances, pull, constant[:, None]], axis=1)
-        dtype = np.float32 if y.dtype == np.float32 and distance.max() < 1e4 else np.float64
+        mild = distance.max() < 1e4 and distance.sum(1).max() < 2e4
+        dtype = np.float32 if y.dtype == np.float32 and mild else np.float64
         quadratic = quadratic.astype(dtype, copy=False)
-        size = max(128, BLOCK // (len(constant) + 8))
+        size = max(128 if self.dim <= 2 else 8, BLOCK // max(len(constant) + 8, 4 * self.dim))
         for first in range(0, len(y), size):
             rows = slice(first, first + size)
-            powers = np.ones((2 * self.dim + 1, len(y[rows])), dtype)
+            powers = np.ones((2 * self.dim + 1, len(y[rows])), dtype, self._order)
             centred = np.subtract(y[rows].T, self.mean[:, None], out=powers[self.dim : -1])
             np.square(centred, out=powers[: self.dim])
             joint = quadratic @ powers
