@@ -18,6 +18,7 @@ from diffusion_core.models.couplings import (
     reflow_pairs,
     transport_pairs,
 )
+from diffusion_core.models.gaussian import Gaussian, fit_gaussian
 from diffusion_core.models.ideal import ideal_model
 from diffusion_core.models.network import TARGET_WEIGHTS, Network, train_network
 from diffusion_core.models.settings import ModelSettings
@@ -150,6 +151,15 @@ def _ideal(t: Training) -> Model:
     return ideal_model(t.points_key, t.points, t.dataset.box)
 
 
+@cached
+def _fitted_gaussian(t: Training) -> Gaussian:
+    return fit_gaussian(t.points)
+
+
+def _gaussian(t: Training) -> Model:
+    return SmoothModel(_fitted_gaussian(t).denoise, t.dataset.box, t.dataset.finest)
+
+
 def _table(t: Training) -> Model:
     return Table(t.key, t.points, t.settings, t.seed, t.schedule)
 
@@ -199,6 +209,12 @@ MODELS = {
     "exact": ModelKind("Exact", ("seed",), _exact, uses_points=False),
     "ideal": ModelKind(
         "Ideal", ("seed",), _ideal, rough=True, grid=(1024, 8192), effort=lambda s: 8
+    ),
+    "gaussian": ModelKind(
+        "Gaussian",
+        ("seed",),
+        _gaussian,
+        advice=lambda training, poor: ("model.kind", "choose a model that is not linear"),
     ),
     "table": ModelKind(
         "Table",

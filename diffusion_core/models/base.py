@@ -35,7 +35,7 @@ class Model(ABC):
 
 
 class SmoothModel(Model):
-    """A formula for D, tabulated over `box` when many points ask at one σ."""
+    """A formula for D, tabulated over `box` when many points ask at one σ in 1D or 2D."""
 
     def __init__(self, denoise: Callable[[Array, float], Array], box: Array, finest: float) -> None:
         self.denoise = denoise
@@ -43,6 +43,8 @@ class SmoothModel(Model):
         self.finest = finest
 
     def at(self, sigma: float, queries: int) -> Field:
+        if self.box.shape[1] > 2:
+            return lambda y: self.denoise(y, sigma)
         nodes_per_width = 32 if self.box.shape[1] == 1 else 5
         spacing = math.hypot(sigma, self.finest) / nodes_per_width
         reach = self.box + np.array([[-5], [5]]) * sigma

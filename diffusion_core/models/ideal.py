@@ -1,19 +1,21 @@
 """The ideal denoiser of a training set: D(y, σ) = Σ_i x_i·softmax_i(−‖y − x_i‖²/2σ²).
 
-That sum is too slow to take directly, so the points are binned and blurred. Where the grid
-would be too fine, or y is far from every point, the nearest points are summed instead.
+In 1D and 2D there are too many points and samples to take that sum directly, so the points are
+binned and blurred. Where the grid would be too fine, or y is far from every point, the nearest
+points are summed instead. In more dimensions it is two matrix products.
 """
 
 import itertools
 import math
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from diffusion_core.mixture import Mixture
 from diffusion_core.models.base import Model, SmoothModel
-from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.arrays import BLOCK, Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.lattice import Field, gaussian_kernel, interpolant, node_counts
 
@@ -22,9 +24,38 @@ _REACH = 6  # the blur's radius, in σ
 
 
 def ideal_model(key: Hashable, points: Array, box: Array) -> Model:
+    if points.shape[1] > 2:
+        return DirectIdeal(points)
     if len(points) <= _DIRECT_POINTS:
         return SmoothModel(Mixture.of(1, points, 0).denoise, box, finest=0.0)
     return BinnedIdeal(key, points, box)
+
+
+class DirectIdeal(Model):
+    def __init__(self, points: Array) -> None:
+        self.points = points
+
+    def at(self, sigma: float, queries: int) -> Field:
+        return lambda y: self._sum(y, sigma)
+
+    @cached_property
+    def _squares(self) -> Array:
+        return np.einsum("nd,nd->n", self.points, self.points, dtype=float)
+
+    def _sum(self, y: Array, sigma: float) -> Array:
+        """The exponent is (y·x − ‖x‖²/2)/σ², which cancels too far for float32 at a small σ."""
+        out = np.empty(y.shape, np.result_type(y, np.float32))
+        dtype = out.dtype if self._squares.max() < 1e6 * sigma**2 else np.dtype(float)
+        x, halves = self.points.astype(dtype, copy=False), (self._squares / 2).astype(dtype)
+        size = max(64, 8 * BLOCK // len(x))
+        for first in range(0, len(y), size):
+            weights = y[first : first + size].astype(dtype, copy=False) @ x.T
+            weights -= halves
+            weights -= weights.max(1, keepdims=True)
+            weights *= sigma**-2
+            np.exp(np.maximum(weights, -40, out=weights), out=weights)  # denormal numbers are slow
+            out[first : first + size] = weights @ x / weights.sum(1, keepdims=True)
+        return out
 
 
 def _power_of_two(length: float) -> float:

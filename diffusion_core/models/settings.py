@@ -13,6 +13,7 @@ class ModelSettings(Section):
     kind: str = setting(
         "table", "Model",
         "Exact: from the true density. Ideal: a perfect fit to the training points. "
+        "Gaussian: the best linear denoiser, which knows only their mean and covariance. "
         "Table: the book's lookup table. Network: a small MLP.")
     seed: int = setting(0, "Training seed", "Retraining changes only this.", 0, MAX_SEED)
     target: str = setting(
