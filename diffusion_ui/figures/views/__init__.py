@@ -22,6 +22,7 @@ from diffusion_ui.figures.style import TRUTH, Figure
 from diffusion_ui.figures.trade_off import draw_trade_off
 from diffusion_ui.figures.views.base import Drop, View
 from diffusion_ui.figures.views.line import Line
+from diffusion_ui.figures.views.pictures import Pictures
 from diffusion_ui.figures.views.plane import Plane
 
 _TRAINING_HEIGHT = 380
@@ -29,6 +30,8 @@ _PREVIEW = f"Its samples, in {PREVIEW_STEPS} quick steps"
 
 
 def view_of(e: Experiment) -> View:
+    if e.dataset.shape:
+        return Pictures(e)
     return {1: Line, 2: Plane}[e.dataset.dim](e)
 
 

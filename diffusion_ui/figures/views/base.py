@@ -24,6 +24,9 @@ from diffusion_ui.figures.views.time_axis import Timeline
 Cell = tuple[int, int]  # (column, columns)
 Drop = tuple[float, ...]  # a particle's place on the time axis, then its coordinates; or nothing
 STAGE_HEIGHT = 426  # without the player
+# Figures and options that need every axis of the data on show.
+_ON_EVERY_AXIS = ("drop", "flow_paths", "round_trip")
+_SHORT_NAMES = {"tv": "TV", "w1": "W1", "frechet": "Fréchet"}
 
 
 def _left_out(*_: Any) -> NoReturn:
@@ -63,6 +66,10 @@ class View:
         self.output_title = f"Samples over the {'estimate' if estimated else 'truth'}"
 
     def draws(self, figure: str) -> bool:
+        """Whether a figure above, or one of `_ON_EVERY_AXIS`, has a meaning in this view. A page
+        leaves out whatever has none, with its controls and captions."""
+        if figure in _ON_EVERY_AXIS:
+            return self.e.dataset.space.binned
         return getattr(type(self), figure) is not _left_out
 
     @cached_property
@@ -82,7 +89,7 @@ class View:
 
     def lane_score(self) -> str:
         name, calls = leading_distance(self.e.dataset), model_calls(self.e)
-        error = f"{'TV' if name == 'tv' else name} {Metrics(self.e)[name]:.3f}"
+        error = f"{_SHORT_NAMES.get(name, name)} {Metrics(self.e)[name]:.3f}"
         return f"{calls:,} call{'s' * (calls > 1)}, {error}"
 
     def numbered_modes(self) -> Array:
