@@ -1,8 +1,7 @@
 """What is flow matching, and why do straight paths need fewer steps?"""
 
-from diffusion_ui.controls.widgets import view_control
+from diffusion_ui.controls.offered import Tabs, data_view
 from diffusion_ui.display import heading
-from diffusion_ui.state.visitor import view
 from diffusion_ui.tabs.flow.back import flow_back_tab
 from diffusion_ui.tabs.flow.paths import flow_paths_tab
 from diffusion_ui.tabs.flow.sde import flow_sde_tab
@@ -22,5 +21,9 @@ TABS = {
     "back": (flow_back_tab, "The ODE brings each point home. Fresh noise keeps only a part."),
 }
 
-heading("Flow matching", TABS[view("flow_tab")][1])
-TABS[view_control("flow_tab")][0]()
+tabs = Tabs("flow_tab", {"back": "round_trip"})
+look_for = TABS[tabs.open][1]
+if tabs.open == "paths" and not data_view().draws("flow_paths"):
+    look_for = "Each step heads straight for the model's guess x̂, and the guess changes on the way."
+heading("Flow matching", look_for)
+TABS[tabs.control()][0]()

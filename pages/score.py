@@ -5,6 +5,7 @@ import streamlit as st
 from diffusion_core.analysis import diagnostics
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.offered import Tabs
 from diffusion_ui.controls.stage import sampling_stage
 from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.controls.widgets import view_control
@@ -19,7 +20,7 @@ heading(
     "noise joins the modes.",
 )
 controls = ExperimentControls("score", "langevin")
-tab = view_control("score_tab")
+tab = Tabs("score_tab", {"score": "score_field"}).control()
 with st.sidebar:
     controls.schedule()
     controls.control("sampler.step")

@@ -12,10 +12,14 @@ from diffusion_ui.figures.views import sampling, view_of
 from diffusion_ui.figures.views.base import Drop
 from diffusion_ui.state.visitor import view, visitor
 
+_ABOUT = "The samples on their way from noise to data, beside the truth"
 _HINT = "Click the {} to drop a particle and follow it."
 
 
 def sampling_stage(e: Experiment, autoplay: bool = False) -> None:
+    if not view_of(e).draws("drop"):
+        chart(sampling(e), _ABOUT, autoplay=autoplay)
+        return
     place = st.container()
     drop = view("drop") if len(view("drop")) == 1 + e.dataset.dim else ()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -34,8 +38,7 @@ def sampling_stage(e: Experiment, autoplay: bool = False) -> None:
         visitor().set("view.drop", _drop(e, gesture))
 
     with place:
-        about = "The samples on their way from noise to data, beside the truth"
-        chart(figure, about, on_gesture=dropped, autoplay=autoplay)
+        chart(figure, _ABOUT, on_gesture=dropped, autoplay=autoplay)
 
 
 def _remove() -> None:

@@ -8,25 +8,43 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.arrays import Array
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.stage import sampling_stage
 from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart
 from diffusion_ui.figures.chart import Gesture
 from diffusion_ui.figures.flow.paths import FAN, field_figure, paths_figure
+from diffusion_ui.figures.views import view_of
 from diffusion_ui.notation import tex
 from diffusion_ui.state.visitor import view, visitor
 
 _SAMPLES = (20_000, 3000)
+_EULER = r"\text{Euler's step to } u' \text{: } z \leftarrow z - (u - u')\,\hat v"
 _POINT = (-0.7, -0.9)  # until a click chooses one
 
 
 def flow_paths_tab() -> None:
     controls = ExperimentControls("flow", samples=_SAMPLES)
+    with_paths = view_of(controls.experiment).draws("flow_paths")
     with st.sidebar:
-        u = view_control("u")
+        u = view_control("u") if with_paths else 0
         controls.control("model.kind", "sampler.kind", "sampler.steps")
         controls.more()
     e = controls.ready()
+    if with_paths:
+        _paths_and_field(e, u)
+    else:
+        _samples_alone(e)
+
+
+def _samples_alone(e: Experiment) -> None:
+    with verdict_above(e):
+        sampling_stage(e, autoplay=True)
+        readouts.scores(e)
+        readouts.equations(r"z = (1 - u)\,x + u\,\epsilon", r"\hat v = (z - \hat x) / u", _EULER)
+
+
+def _paths_and_field(e: Experiment, u: float) -> None:
     dim = e.dataset.dim
     point = view("through") if len(view("through")) == dim else _POINT[:dim]
 
@@ -60,7 +78,7 @@ def _velocity_equations(e: Experiment, u: float, z: Array) -> None:
         rf"E[x \mid z] = {_vector(z - u * exact)}",
         rf"v = E[\epsilon - x \mid z] = (z - E[x \mid z]) / u = {_vector(exact)}",
         rf"\text{{learned }} \hat v = {_vector(learned)}",
-        r"\text{Euler's step to } u' \text{: } z \leftarrow z - (u - u')\,\hat v",
+        _EULER,
     )
     if e.dataset.estimated:
         st.caption("Velocities, losses and the equations' numbers are in standard units.")
