@@ -17,6 +17,8 @@ _ERRORS = {
 def method(kind: ModelKind) -> str:
     """How this kind of model comes to minimise its loss."""
     name = kind.label.lower()
+    if kind is MODELS["gaussian"]:
+        return f"The {name} model is this loss's minimum among linear maps, on the training points."
     if not kind.targets:
         where = "on the training points" if kind.uses_points else "under the true density"
         return f"Nothing is trained: the {name} model is this loss's minimum {where}."

@@ -118,7 +118,7 @@ def test_samplers_share_their_starting_noise():
     assert all(np.array_equal(start, starts[0]) for start in starts)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if name != "gaussian"])  # one mode
 @pytest.mark.parametrize("schedule", ["cosine", "geometric", "flow"])
 @pytest.mark.parametrize("data", ["book", "ring"])
 def test_every_combination_gives_good_samples(data, schedule, model):
