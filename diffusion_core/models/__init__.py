@@ -21,6 +21,7 @@ from diffusion_core.models.couplings import (
 from diffusion_core.models.gaussian import Gaussian, fit_gaussian
 from diffusion_core.models.ideal import ideal_model
 from diffusion_core.models.network import TARGET_WEIGHTS, Network, train_network
+from diffusion_core.models.principal import PrincipalNetwork
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.models.table import Table
 from diffusion_core.numerics.arrays import Array
@@ -69,7 +70,8 @@ class Training:
 
     def weaker(self) -> "Training":
         """A network of half the width, after an eighth of the iterations."""
-        s = self.settings if self.kind.trains else ModelSettings("network", target="v")
+        usual = _network_defaults(self.dataset, "diffusion", ode=False)
+        s = self.settings if self.kind.trains else ModelSettings("network", **usual)
         s = replace(s, width=max(s.width // 2, 2), iterations=max(s.iterations // 8, 1))
         return replace(self, kind=MODELS[s.kind], settings=s)
 
@@ -111,6 +113,10 @@ def make_model(training: Training, label: str | None = None) -> Model:
     return training.kind.build(replace(training, label=label))
 
 
+def network_design(dataset: Dataset) -> type[Network]:
+    return PrincipalNetwork if dataset.dim > 2 else Network
+
+
 def trained_network(training: Training) -> Network:
     def train() -> Network:
         rng = generator(Stream.TRAINING, training.seed, training.settings.seed)
@@ -118,9 +124,8 @@ def trained_network(training: Training) -> Network:
             points, noises = _pairs(training, rng)
             return train_network(points, training.settings, rng, noises=noises)
         classes = training.classes if training.labelled else None
-        return train_network(
-            training.points, training.settings, rng, classes, len(training.dataset.classes)
-        )
+        count, design = len(training.dataset.classes), network_design(training.dataset)
+        return train_network(training.points, training.settings, rng, classes, count, design=design)
 
     return NETWORKS.get(training.key, train)
 
@@ -175,6 +180,12 @@ def _network(t: Training) -> Model:
     return SmoothModel(denoise, t.dataset.box, t.dataset.finest)
 
 
+def _network_defaults(dataset: Dataset, process: str, ode: bool) -> Values:
+    target = {"diffusion": "v", "score": "score", "flow": "velocity"}[process]
+    wide = {"width": 256, "batch": 256, "iterations": 2500, "learning_rate": 0.004}
+    return {"target": target, **(wide if dataset.dim > 2 else {})}
+
+
 def _weights(s: ModelSettings) -> int:
     return s.width * (64 + s.width * (s.depth - 1))
 
@@ -203,7 +214,6 @@ def _network_advice(training: Training, poor: bool) -> Fix:
 
 
 _EFFORT = ("iterations", "width", "depth", "batch")
-_USUAL_TARGETS = {"diffusion": "v", "score": "score", "flow": "velocity"}
 
 MODELS = {
     "exact": ModelKind("Exact", ("seed",), _exact, uses_points=False),
@@ -235,7 +245,7 @@ MODELS = {
         tuple(TARGET_WEIGHTS),
         effort=lambda s: 6 * max(1, _weights(s) / 12_288),
         training_work=_network_work,
-        adapt=lambda dataset, process, ode: {"target": _USUAL_TARGETS[process]},
+        adapt=_network_defaults,
         advice=_network_advice,
     ),
 }

@@ -20,6 +20,10 @@ class Gaussian:
     axes: Array  # (r, d), orthonormal: the directions in which the points vary, widest first
     variances: Array  # (r,)
 
+    def narrowed(self, count: int) -> "Gaussian":
+        """Along its `count` leading axes alone."""
+        return Gaussian(self.mean, self.axes[:count], self.variances[:count])
+
     def coordinates(self, y: Array) -> Array:
         """(n, r), in y's precision."""
         dtype = np.result_type(y, np.float32)

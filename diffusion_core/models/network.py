@@ -33,7 +33,7 @@ DROPOUT = 0.25  # the share of examples whose class is withheld
 _WAVES = 24
 _LEVEL_RATES = np.array([[0.5, 1.0, 2.0]], np.float32)
 _ROUND = 16_384  # training examples that are prepared at once
-_STAGES, _STAGE_BYTES = 16, 2_000_000  # how many copies of the parameters are kept, and their room
+_STAGES = 16  # how many copies of the parameters are kept, if there is room
 _WILD = 100  # an output F this large throws a sample as many stds from the data
 
 
@@ -48,11 +48,32 @@ def loss_weight(sigma: Array, settings: ModelSettings) -> Array:
     return TARGET_WEIGHTS[settings.target](sigma) * (sigma**2 if by_sigma else 1)
 
 
+def dropped_labels(classes: Array | None, rows: Array, rng: np.random.Generator) -> Array | int:
+    """The class of each row, or −1 where it is withheld."""
+    if classes is None:
+        return -1
+    return np.where(rng.random(len(rows)) < DROPOUT, -1, classes[rows].astype(int))
+
+
 class Network:
+    log_sigmas = LOG_SIGMAS
+    stage_bytes = 2_000_000
+
     def __init__(
         self, points: Array, settings: ModelSettings, rng: np.random.Generator, classes: int = 0
     ) -> None:
-        dim, self.classes = points.shape[1], classes
+        self.classes = classes
+        inputs, outputs = self._prepare(points, settings, rng)
+        self.mlp = MLP([inputs + classes, *[settings.width] * settings.depth, outputs], rng)
+        self.losses: list[float] = []  # the mean of each round of training
+        self.ruined = False  # by too large a learning rate
+        self.stages = {0: self.mlp.parameters.copy()}  # the parameters after some iterations
+
+    def _prepare(
+        self, points: Array, settings: ModelSettings, rng: np.random.Generator
+    ) -> tuple[int, int]:
+        """Fit the features to the points, and give the numbers of features and of outputs."""
+        dim = points.shape[1]
         self.mean = points.mean(0, dtype=float).astype(np.float32)
         self.std = data_std(points)
         self.blur = 0 if settings.paired else 0.5  # noise hides detail, unless it decides x
@@ -60,11 +81,11 @@ class Network:
         angle = rng.uniform(0, math.pi) + np.arange(_WAVES) * math.pi * (math.sqrt(5) - 1) / 2
         heading = np.array([np.cos(angle), np.sin(angle)]) if dim == 2 else np.ones((1, _WAVES))
         self.waves = (self.rates * heading).astype(np.float32)  # (d, waves)
-        inputs = dim + 2 * _WAVES + 1 + 2 * _LEVEL_RATES.size + classes
-        self.mlp = MLP([inputs, *[settings.width] * settings.depth, dim], rng)
-        self.losses: list[float] = []  # the mean of each round of training
-        self.ruined = False  # by too large a learning rate
-        self.stages = {0: self.mlp.parameters.copy()}  # the parameters after some iterations
+        return dim + 2 * _WAVES + 1 + 2 * _LEVEL_RATES.size, dim
+
+    def seen(self, points: Array) -> Array:
+        """The points as the MLP sees them, in stds."""
+        return (points - self.mean) / self.std
 
     def after(self, iteration: int) -> "Network":
         """The network as it was at one of its `stages`."""
@@ -93,16 +114,19 @@ class Network:
 
     def denoise(self, y: Array, sigma: float, label: int | None = None) -> Array:
         level = sigma / self.std
-        column = np.full((1, 1), level, np.float32)
-        standard = ((y - self.mean) / self.std).astype(np.float32, copy=False)
-        blocks = (standard[first : first + 1024] for first in range(0, len(y), 1024))
+        output = self._output(self.seen(y), level, label)
+        correction = self.std * level / math.hypot(1, level) * output
+        return self.mean + (y - self.mean) / (1 + level**2) + correction
+
+    def _output(self, seen: Array, level: float, label: int | None) -> Array:
+        column, standard = np.full((1, 1), level, np.float32), seen.astype(np.float32, copy=False)
+        blocks = (standard[first : first + 1024] for first in range(0, len(seen), 1024))
         inputs = (self.features(block, column, -1 if label is None else label) for block in blocks)
         output = np.concatenate([self.mlp.forward(block)[-1] for block in inputs])
         if self.ruined and not (np.abs(output) < _WILD).all():
             problem = "is too large: it ruined the network, whose output explodes. Lower it"
             raise DivergenceError("model.learning_rate", problem)
-        correction = self.std * level / math.hypot(1, level) * output
-        return self.mean + (y - self.mean) / (1 + level**2) + correction
+        return output
 
     def examples(
         self,
@@ -113,14 +137,9 @@ class Network:
         rng: np.random.Generator,
         noises: Array | None = None,
     ) -> tuple[Array, Array, Array]:
-        """Features of noisy points, the F that would restore each, and the loss's weights."""
+        """Features of noisy `seen` points, the F that would restore each, and the loss's weights."""
         rows = rng.integers(len(points), size=count)
-        x = (points.take(rows, 0) - self.mean) / self.std
-        labels = (
-            -1
-            if classes is None
-            else np.where(rng.random(count) < DROPOUT, -1, classes[rows].astype(int))
-        )
+        x, labels = points.take(rows, 0), dropped_labels(classes, rows, rng)
         if noises is None:
             sigma = np.exp(rng.triangular(*LOG_SIGMAS, (count, 1))).astype(np.float32)
             noise = normals(rng, x.shape)
@@ -139,19 +158,21 @@ def train_network(
     classes: Array | None = None,
     class_count: int = 0,
     noises: Array | None = None,
+    design: type[Network] = Network,
 ) -> Network:
     """With each point's class, it learns every class's denoiser as well as that of all.
     With `noises`, each point keeps its own ε."""
-    network = Network(points, settings, rng, 0 if classes is None else class_count)
+    network = design(points, settings, rng, 0 if classes is None else class_count)
     adam = Adam(network.mlp.parameters)
     batch, total = settings.batch, settings.iterations
     per_round = int(np.clip(_ROUND // batch, 1, max(1, total // 50)))
-    stages = int(np.clip(_STAGE_BYTES // network.mlp.parameters.nbytes, 2, _STAGES))
+    stages = int(np.clip(network.stage_bytes // network.mlp.parameters.nbytes, 2, _STAGES))
     worst = 0.0
     with single_threaded(), np.errstate(over="ignore", invalid="ignore"):
+        seen = network.seen(points)
         while adam.count < total:
             count = min(per_round, total - adam.count) * batch
-            inputs, target, weight = network.examples(points, classes, count, settings, rng, noises)
+            inputs, target, weight = network.examples(seen, classes, count, settings, rng, noises)
             losses = []
             for first in range(0, count, batch):
                 rows = slice(first, first + batch)

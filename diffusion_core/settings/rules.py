@@ -43,6 +43,8 @@ def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tup
         yield "model.kind", f"{s.model.kind} works in one dimension only, not in {dataset.dim}"
     if model.targets and target not in model.targets:
         yield "model.target", f"{target} is not a target of the {s.model.kind}"
+    if s.model.paired and dataset.dim > 2:
+        yield "model.coupling", f"{s.model.coupling} works in 1D and 2D only, not in {dataset.dim}D"
     if s.model.paired:
         yield from _paired_conflicts(s, schedule)
     as_in_book = SAMPLERS[sampler.kind].ancestral and visits_every_step(schedule, sampler)
