@@ -8,6 +8,7 @@ from typing import Any
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.data.kinds import load_dataset
 from diffusion_core.data.labels import Labels
+from diffusion_core.data.pictures import Pictures
 from diffusion_core.data.points import Points
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.data.truth import Truth
@@ -97,7 +98,7 @@ class Experiment:
         if model is None and sampler is None and not self.own:
             return self
         changes: dict[str, Any] = {} if model is None else {"model.kind": "exact"}
-        if model is not None and self.dataset.estimated:
+        if model is not None and self.data.points:
             changes |= {"data.scales": ["linear"], "data.decorrelate": False}
         e, had = self.replace(changes), self.own or OwnCode.of(None, None)
         sampler = sampler or (had.sampler.loop if had.sampler else None)
@@ -244,7 +245,7 @@ def _upgraded(e: Experiment) -> Experiment:
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {k: _plain(entry) for k, entry in value.items() if entry or k != "labels"}
-    if isinstance(value, Labels):
+    if isinstance(value, Labels | Pictures):
         return value.plain()
     if isinstance(value, Points):
         return value.values.tolist()

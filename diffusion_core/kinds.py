@@ -1,17 +1,20 @@
 """How a setting is declared. Widgets, links, files and error messages all read these specs."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, get_type_hints
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from diffusion_core.errors import SettingError
+from diffusion_core.numerics.arrays import Array
 
 MAX_SEED = 2**32 - 1
 _REFUSED = object()
+_RAGGED = "must have as many numbers in each entry as in the first"
 
 Values = Mapping[str, Any]
 Fix = tuple[str, str]  # the setting that acts on an error, and the advice
@@ -26,10 +29,25 @@ class Spec:
     log: bool = False  # a slider should move in ratios
     choices: Mapping[str, Any] | None = None  # value → its label, or an entry that has one
     longest: int | None = None  # of a list
+    widest: int | None = None  # of a list's entries, where they may be longer than pairs
     when: tuple[str, ...] = ()  # a sibling, then its values under which this one has an effect
     selects: tuple[str, str] | None = None  # giving it gives a sibling this value, unless given too
     may_end_in_zero: bool = False  # as other libraries print their σ's; the 0 is dropped
     convert: Callable[[Any], Any] | None = None  # replaces the usual checks
+
+
+class LongRows(tuple[tuple[float, ...], ...]):
+    """Checked rows of more than two numbers, which are not walked again to check or hash them."""
+
+    @cached_property
+    def array(self) -> Array:
+        values = np.array(self)
+        values.flags.writeable = False
+        return values
+
+    @cached_property
+    def key(self) -> str:
+        return hashlib.sha256(repr(self.array.shape).encode() + self.array.tobytes()).hexdigest()
 
 
 def setting(default: Any, label: str, help: str, *bounds: float, **options: Any) -> Any:
@@ -60,6 +78,8 @@ def check(section: type, name: str, value: Any, key: str) -> Any:
     spec, annotation = specs(section)[name], type_of(section, name)
     if spec.convert:
         return spec.convert(value)
+    if spec.widest and (rows := _long_rows(spec, value, key)):
+        return rows
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if spec.longest and type(value) in (int, float):
@@ -71,6 +91,26 @@ def check(section: type, name: str, value: Any, key: str) -> Any:
         wanted = f"{'a list, each entry ' * bool(spec.longest)}{_describe(spec, annotation)}"
         raise SettingError(key, f"must be {wanted}, not {value!r:.60}")
     return typed
+
+
+def _long_rows(spec: Spec, value: Any, key: str) -> LongRows | None:
+    """None for anything but a table of numbers with more than two columns."""
+    try:
+        x = value.array if isinstance(value, LongRows) else np.asarray(value, float)
+    except (TypeError, ValueError, OverflowError):
+        if isinstance(value, list | tuple) and len({len(v) for v in value if type(v) is list}) > 1:
+            raise SettingError(key, _RAGGED) from None
+        return None
+    if x.ndim != 2 or x.shape[1] <= 2:
+        return None
+    if not 1 <= len(x) <= (spec.longest or 0) or x.shape[1] > (spec.widest or 0):
+        most = f"1 to {spec.longest:,} entries of at most {spec.widest:,} numbers"
+        raise SettingError(key, f"must have {most}, not {len(x):,} of {x.shape[1]:,}")
+    if not (allowed := (x >= (spec.low or 0)) & (x <= (spec.high or 0))).all():
+        row, column = np.argwhere(~allowed)[0]
+        problem = f"has {x[row, column]:g} in place {row + 1}"
+        raise SettingError(key, f"{problem}, which must be {_describe(spec, float)}")
+    return value if isinstance(value, LongRows) else LongRows(map(tuple, x.tolist()))
 
 
 def _checked_list(spec: Spec, annotation: Any, entries: Sequence[Any], key: str) -> Any:
@@ -85,7 +125,7 @@ def _checked_list(spec: Spec, annotation: Any, entries: Sequence[Any], key: str)
         if _typed(spec, annotation, [entry]) is _REFUSED:
             wanted = _describe(spec, annotation)
             raise SettingError(key, f"has {entry!r:.60} in place {number}, which must be {wanted}")
-    raise SettingError(key, "must have as many numbers in each entry as in the first")
+    raise SettingError(key, _RAGGED)
 
 
 def _typed(spec: Spec, annotation: Any, value: Any) -> Any:
@@ -106,7 +146,7 @@ def _allowed(spec: Spec, value: Any) -> bool:
         return set(value if isinstance(value, tuple) else [value]) <= set(spec.choices)
     if spec.low is not None and spec.high is not None:
         numbers = np.asarray(value, float)
-        return bool(((numbers >= spec.low) & (numbers <= spec.high)).all())
+        return numbers.size > 0 and bool(((numbers >= spec.low) & (numbers <= spec.high)).all())
     return True
 
 

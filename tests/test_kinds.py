@@ -14,6 +14,7 @@ from diffusion_core.settings.catalog import SECTIONS
 
 OWN = {
     "points": {"points": np.random.default_rng(0).lognormal(0, 2, 200)},
+    "pictures": {"pictures": np.random.default_rng(0).random((50, 3, 3))},
     "network": {"iterations": 20},
     "langevin": {"steps_per_level": 2},
 }

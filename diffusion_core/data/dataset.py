@@ -138,8 +138,9 @@ class Dataset:
 
     def notes(self, columns: Sequence[str]) -> list[str]:
         """What the user should know about how their points are treated."""
-        notes = []
-        if logged := [name for name, log in zip(columns, self.units.logs, strict=True) if log]:
+        notes, what = [], "pictures" if self.shape else "points"
+        if any(self.units.logs):
+            logged = [name for name, log in zip(columns, self.units.logs, strict=True) if log]
             notes.append(f"The model and W1 work on a log-like scale for {' and '.join(logged)}.")
         if self.units.slope:
             along, across = self.units.axis_names(columns)
@@ -152,8 +153,8 @@ class Dataset:
             counts = np.bincount(self.held_out_classes, minlength=len(self.classes))
             if few := [name for name, n in zip(self.classes, counts, strict=True) if not n]:
                 notes.append(
-                    f"Too few points to hold any out in: {', '.join(few)}. Errors for such a "
-                    "class are against a rough estimate from its training points."
+                    f"Too few {what} to hold any out in: {', '.join(few)}. Errors for such a "
+                    f"class are against a rough estimate from its training {what}."
                 )
         return notes
 
@@ -179,10 +180,12 @@ def _of_class(dataset: Dataset, label: str) -> Dataset:
     )
 
 
-@cached
 def training_set(dataset: Dataset, count: int, seed: int) -> Array:
-    if dataset.pool is not None:
-        return dataset.pool[:count]
+    return _drawn_set(dataset, count, seed) if dataset.pool is None else dataset.pool[:count]
+
+
+@cached
+def _drawn_set(dataset: Dataset, count: int, seed: int) -> Array:
     return dataset.truth.sample(count, generator(Stream.DATA, seed)).astype(np.float32)
 
 

@@ -34,12 +34,12 @@ def unit_defaults(given: Values) -> Values:
 
 @cached
 def _fitting_scales(points: Points) -> tuple[str, ...]:
-    return fitting_scales(_shuffled(points.values)[:MAX_HELD_OUT])
+    return fitting_scales(shuffled(points.values)[:MAX_HELD_OUT])
 
 
 @cached
 def _are_collinear(points: Points, scales: tuple[str, ...]) -> bool:
-    return lie_on_a_line(_shuffled(points.values)[:MAX_HELD_OUT], scales)
+    return lie_on_a_line(shuffled(points.values)[:MAX_HELD_OUT], scales)
 
 
 def points_dataset(data: DataSettings) -> Dataset:
@@ -49,16 +49,16 @@ def points_dataset(data: DataSettings) -> Dataset:
     key = f"{data.points.key} {scales} {decorrelate}"
     dim = values.shape[1]
     # The split is the same for every seed, so held-out points never reach any model.
-    shuffled = _shuffled(values)
-    units = Units.fit(shuffled, MAX_HELD_OUT, scales, decorrelate)
-    z = units.from_units(shuffled)
+    mixed = shuffled(values)
+    units = Units.fit(mixed, MAX_HELD_OUT, scales, decorrelate)
+    z = units.from_units(mixed)
     kept = int(np.clip(len(values) // 5, 1, MAX_HELD_OUT))
     bins = int(np.clip(2 * kept ** (1 / (1 + dim)), 6, space_of(dim).bins))
 
     def axis_edges(axis: int) -> Array:
         if units.logs[axis] or (axis and units.slope):  # rounding errors must not set the range
             return _point_edges(z[:MAX_HELD_OUT, axis].round(4), bins)
-        own = _point_edges(shuffled[:MAX_HELD_OUT, axis], bins)
+        own = _point_edges(mixed[:MAX_HELD_OUT, axis], bins)
         return (own - units.centre[axis]) / units.scale[axis]
 
     edges = tuple(map(axis_edges, range(dim)))
@@ -71,8 +71,8 @@ def points_dataset(data: DataSettings) -> Dataset:
             truth = estimate_density(pool)
         return Dataset(key, truth, edges, units, pool, held_out, moved, outside, estimated=True)
     labels.check_count(len(values), "points")
-    classes = _shuffled(labels.codes)
-    trained, unseen = _split_with_every_class(classes, labels, kept)
+    classes = shuffled(labels.codes)
+    trained, unseen = split_with_every_class(classes, labels, kept)
     pool, held_out = standard[trained], standard[unseen]
     with single_threaded():
         truth = estimate_classes(pool, classes[trained], labels.names)
@@ -82,7 +82,7 @@ def points_dataset(data: DataSettings) -> Dataset:
     )
 
 
-def _split_with_every_class(classes: Array, labels: Labels, kept: int) -> tuple[Array, Array]:
+def split_with_every_class(classes: Array, labels: Labels, kept: int) -> tuple[Array, Array]:
     """The rows to train on, which start with one of each class, and the rows to hold out."""
     if len(labels.names) == len(classes):
         problem = "give each point a class of its own, which leaves no point to hold out"
@@ -92,7 +92,7 @@ def _split_with_every_class(classes: Array, labels: Labels, kept: int) -> tuple[
     return np.concatenate([leaders, others[kept:]]), others[:kept]
 
 
-def _shuffled(values: Array) -> Array:
+def shuffled(values: Array) -> Array:
     return values[generator(Stream.DATA).permutation(len(values))]
 
 
