@@ -10,6 +10,7 @@ SUITES = {
     "pages": "every page and its main actions, in Chromium",
     "training": "the cost of watching a network train",
     "straightening": "what each coupling gains in few calls, and costs in training",
+    "pictures": "digits and long mixtures: sampling, training, and growth with the dimension",
     "classroom": "30 visitors over websockets, for five minutes",
     "recipe": "smalldiffusion's README recipe (needs the benchmark extra)",
 }

@@ -4,9 +4,13 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.sampling.runs import model_calls, why_no_density
 
 
+def fitting_seconds(e: Experiment) -> float:
+    return e.model_kind.fitting_work(e.training) * 5e-11 if e.dataset.dim > 2 else 0.0
+
+
 def training_seconds(e: Experiment) -> float:
     work = e.model_kind.training_work
-    return work(e.model) * 5e-11 if work else 0.0
+    return fitting_seconds(e) + (work(e.model) * 5e-11 if work else 0.0)
 
 
 def sampling_seconds(e: Experiment, steady: bool = False) -> float:
@@ -16,4 +20,7 @@ def sampling_seconds(e: Experiment, steady: bool = False) -> float:
     samples = 0 if steady and not why_no_density(e) else e.sampler.n_samples
     if e.dataset.space.gridded:
         return calls * max(samples, 14_000) * 5e-9 + prepared * effort * 1e-4
+    if e.dataset.dim > 2:
+        call = e.dataset.dim * 1.2e-8 + e.model_kind.call_work(e.training) * 3e-11
+        return calls * (samples * call + 3e-4)
     return (calls * 2e-8 + prepared * max(effort / 6, 1) * 2e-7) * max(samples, 1000)

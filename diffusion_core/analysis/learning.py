@@ -15,13 +15,14 @@ from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.progress import Progress, report
+from diffusion_core.samplers import extent
 from diffusion_core.samplers.multistep import dpmpp_2m
 from diffusion_core.samplers.settings import SamplerSettings
 from diffusion_core.samplers.steps import Denoiser, History
 from diffusion_core.schedules import CLEAN, Level, karras_sigmas
 
 PREVIEW_STEPS = 16
-_SAMPLES = 800
+_SAMPLES, _SAMPLE_VALUES = 800, 16_384  # in all, and their coordinates
 
 
 def preview(dataset: Dataset, denoise: Callable[[Array, float], Array]) -> Array:
@@ -30,9 +31,11 @@ def preview(dataset: Dataset, denoise: Callable[[Array, float], Array]) -> Array
     if dataset.dim == 1:
         noise = ndtri((np.arange(_SAMPLES)[:, None] + 0.5) / _SAMPLES)
     else:
-        noise = generator(Stream.REFERENCE).standard_normal((_SAMPLES, dataset.dim))
+        count = min(_SAMPLES, max(_SAMPLE_VALUES // dataset.dim, 64))
+        noise = generator(Stream.REFERENCE).standard_normal((count, dataset.dim))
     spread = math.sqrt(np.mean(dataset.truth.variance))
-    sigmas = karras_sigmas(8 * spread, dataset.finest / 3, PREVIEW_STEPS)
+    widest = spread if dataset.dim <= 2 else extent(dataset)
+    sigmas = karras_sigmas(8 * widest, dataset.finest / 3, PREVIEW_STEPS)
     levels = [Level(0, 1, sigma, math.log(sigma)) for sigma in sorted(sigmas.tolist())[::-1]]
     model = Denoiser(SmoothModel(denoise, dataset.box, dataset.finest))
     z = dataset.truth.mean + math.hypot(levels[0].sigma, spread) * noise

@@ -65,6 +65,12 @@ class Training:
         )
 
     @property
+    def size(self) -> int:
+        """The number of training points of all classes, without drawing them."""
+        pool = self.dataset.pool
+        return self.n_train if pool is None else min(self.n_train, len(pool))
+
+    @property
     def classes(self) -> Array:
         return training_classes(self.dataset, self.n_train, self.seed)
 
@@ -97,6 +103,9 @@ class ModelKind(Kind):
     grid: tuple[int, int] = (640, 3072)  # nodes and points that resolve it in a density
     effort: Callable[[ModelSettings], float] = lambda s: 1  # to prepare a level; exact is 1
     training_work: Callable[[ModelSettings], float] | None = None  # in multiplications
+    # Beyond 2D, where nothing is tabulated: the multiplications to fit it, and to denoise a point.
+    fitting_work: Callable[[Training], float] = lambda training: 0
+    call_work: Callable[[Training], float] = lambda training: _exact_work(training)
     # Defaults from the data, the process, and whether the sampler solves an ODE.
     adapt: Callable[[Dataset, str, bool], Values] = lambda dataset, process, ode: {}
     # What lowers the error that learning adds; the flag says whether the samples are poor.
@@ -152,6 +161,12 @@ def _exact(t: Training) -> Model:
     return exact_model(t.dataset if t.label is None else t.dataset.of_class(t.label))
 
 
+def _exact_work(t: Training) -> float:
+    truth = t.dataset.truth
+    rows = 2 if truth.axes is None else truth.axes.shape[1] + 1
+    return 2 * len(truth.weights) * rows * (truth.dim + 64)
+
+
 def _ideal(t: Training) -> Model:
     return ideal_model(t.points_key, t.points, t.dataset.box)
 
@@ -163,6 +178,16 @@ def _fitted_gaussian(t: Training) -> Gaussian:
 
 def _gaussian(t: Training) -> Model:
     return SmoothModel(_fitted_gaussian(t).denoise, t.dataset.box, t.dataset.finest)
+
+
+def _linear_work(t: Training) -> float:
+    return 2 * min(t.size, t.dataset.dim) * t.dataset.dim
+
+
+def _principal_work(t: Training) -> float:
+    """Of finding the principal axes, in float64."""
+    short, long = sorted((t.size, t.dataset.dim))
+    return (8 if t.size < t.dataset.dim else 1) * long * short**2 + 5 * short**3
 
 
 def _table(t: Training) -> Model:
@@ -218,12 +243,20 @@ _EFFORT = ("iterations", "width", "depth", "batch")
 MODELS = {
     "exact": ModelKind("Exact", ("seed",), _exact, uses_points=False),
     "ideal": ModelKind(
-        "Ideal", ("seed",), _ideal, rough=True, grid=(1024, 8192), effort=lambda s: 8
+        "Ideal",
+        ("seed",),
+        _ideal,
+        rough=True,
+        grid=(1024, 8192),
+        effort=lambda s: 8,
+        call_work=lambda t: 2 * t.size * (t.dataset.dim + 64),
     ),
     "gaussian": ModelKind(
         "Gaussian",
         ("seed",),
         _gaussian,
+        fitting_work=_principal_work,
+        call_work=_linear_work,
         advice=lambda training, poor: ("model.kind", "choose a model that is not linear"),
     ),
     "table": ModelKind(
@@ -245,6 +278,8 @@ MODELS = {
         tuple(TARGET_WEIGHTS),
         effort=lambda s: 6 * max(1, _weights(s) / 12_288),
         training_work=_network_work,
+        fitting_work=_principal_work,
+        call_work=lambda t: _linear_work(t) + _weights(t.settings),
         adapt=_network_defaults,
         advice=_network_advice,
     ),

@@ -137,7 +137,7 @@ class Network:
         rng: np.random.Generator,
         noises: Array | None = None,
     ) -> tuple[Array, Array, Array]:
-        """Features of noisy `seen` points, the F that would restore each, and the loss's weights."""
+        """From `seen` points: noisy ones' features, the F that restores each, and its weight."""
         rows = rng.integers(len(points), size=count)
         x, labels = points.take(rows, 0), dropped_labels(classes, rows, rng)
         if noises is None:

@@ -7,17 +7,31 @@ from typing import Any
 
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.kinds import Fix, Kind, Values, two_digits
+from diffusion_core.numerics.cache import cached
 from diffusion_core.samplers import chains, multistep, one_step
 from diffusion_core.samplers.settings import SamplerSettings
 from diffusion_core.samplers.steps import Sampler, gaussian_step, stepwise
 from diffusion_core.schedules import Schedule
 
-__all__ = ["EVERY_SAMPLER", "SAMPLERS", "SamplerKind", "gaussian_step", "stepwise"]
+__all__ = ["EVERY_SAMPLER", "SAMPLERS", "SamplerKind", "extent", "gaussian_step", "stepwise"]
+
+
+def extent(dataset: Dataset) -> float:
+    """What a noise level must drown. With many dimensions, that is far more than one coordinate:
+    it is the mean's whole length, and the spread along the leading principal direction."""
+    return dataset.radius if dataset.dim <= 2 else _leading_extent(dataset)
+
+
+@cached
+def _leading_extent(dataset: Dataset) -> float:
+    truth = dataset.truth
+    leading = truth.projected(truth.principal(1)[0])
+    return math.sqrt(leading.variance[0] + truth.mean @ truth.mean)
 
 
 def _usual_schedule(dataset: Dataset) -> str:
     """Cosine suits only scales near 1."""
-    return "cosine" if dataset.radius < 8 and dataset.finest > 0.04 else "quadratic"
+    return "cosine" if extent(dataset) < 8 and dataset.finest > 0.04 else "quadratic"
 
 
 def _more_steps(s: SamplerSettings) -> Fix:
@@ -30,6 +44,7 @@ def _more_steps(s: SamplerSettings) -> Fix:
 class SamplerKind(Kind):
     steps: Sampler | None  # None for a user's `loop`
     order: int | None = None  # as an ODE solver; a test measures it
+    calls: int = 1  # of the model in a step, as it comes
     history: bool = False  # a step depends on earlier ones
     ancestral: bool = False  # its steps are the decoder of an ELBO
     process: str = "diffusion"  # where it is at home
@@ -59,7 +74,7 @@ def _chain_advice(s: SamplerSettings) -> Fix:
 
 def _scales(dataset: Dataset) -> float:
     """The log of the ratio between the ends of Langevin's ladder."""
-    return math.log(10 * dataset.radius / dataset.finest)
+    return math.log(10 * extent(dataset) / dataset.finest)
 
 
 def _ladder(dataset: Dataset) -> int:
@@ -71,7 +86,7 @@ def _langevin_defaults(given: Values, dataset: Dataset, schedule: Schedule) -> V
     own_ladder = schedule.process == "score"
     levels = schedule.T if own_ladder else _ladder(dataset)
     return {
-        "steps_per_level": min(100, max(10, 1500 // levels)),
+        "steps_per_level": min(100, max(10, 1500 // levels)) if dataset.dim <= 2 else 8,
         "step": two_digits(dataset.space.stride * _scales(dataset)),
         **({} if own_ladder else _in_log_snr(levels)),
     }
@@ -107,7 +122,7 @@ SAMPLERS = {
         reach=_ODE, defaults=_in_log_snr(400)),
     "heun": SamplerKind(
         "Heun", EVERY_SAMPLER, stepwise(one_step.heun),
-        order=2, reach=_ODE, defaults=_in_log_snr(50)),
+        order=2, calls=2, reach=_ODE, defaults=_in_log_snr(50)),
     "dpmpp_2m": SamplerKind(
         "DPM-Solver++(2M)", EVERY_SAMPLER, stepwise(multistep.dpmpp_2m),
         order=2, history=True, reach=_ODE, defaults=_in_log_snr(70), elsewhere=("dpmsolver++",)),
@@ -120,7 +135,7 @@ SAMPLERS = {
     "pc": SamplerKind(
         "Predictor-corrector", (*_CHAIN, *EVERY_SAMPLER), chains.predictor_corrector,
         defaults={**_in_log_snr(100), "steps_per_level": 1, "step": 0.4},
-        tunes=("step",), advice=_chain_advice),
+        calls=2, tunes=("step",), advice=_chain_advice),
     "langevin": SamplerKind(
         "Langevin", (*_CHAIN, "start", "final_denoise", "plain", *EVERY_SAMPLER), chains.langevin,
         process="score", schedule=lambda dataset: "geometric", reach=(2.75, 0.27), ladder=_ladder,

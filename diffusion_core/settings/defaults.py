@@ -2,11 +2,17 @@
 
 import math
 
+import numpy as np
+
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.data.kinds import DATA_KINDS, DataKind
 from diffusion_core.kinds import Values, two_digits
-from diffusion_core.samplers import SAMPLERS
+from diffusion_core.samplers import SAMPLERS, extent
 from diffusion_core.schedules import MAX_SIGMA, SCHEDULES, Schedule
+
+# Beyond 2D every call is dear, and few samples make a high floor.
+_FEW_CALLS = 40
+_SAMPLE_VALUES = 128_000  # samples × dimensions
 
 
 def data_defaults(given: Values) -> Values:
@@ -21,9 +27,10 @@ def schedule_kind(dataset: Dataset, sampler: str) -> str:
 def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
     kind, needs = SCHEDULES[given["kind"]], SAMPLERS[sampler]
     T = max(kind.steps(dataset.finest), dataset.space.steps) if kind.steps else 100
+    T = _FEW_CALLS if dataset.dim > 2 else T
     T = given.get("T", needs.ladder(dataset) if needs.ladder and kind.process == "score" else T)
-    far, near = needs.reach[0] * dataset.radius, needs.reach[1] * dataset.finest
-    return {
+    far, near = needs.reach[0] * extent(dataset), needs.reach[1] * dataset.finest
+    values = {
         "T": T,
         # At T = 1000 those of Ho et al., unless the data has finer or wider scales.
         "beta_start": two_digits(max(min(0.1 / T, (dataset.finest / 2) ** 2), 1e-6)),
@@ -31,6 +38,15 @@ def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
         "sigma_max": min(max(two_digits(far), given.get("sigma_min", 0)), MAX_SIGMA),
         "sigma_min": min(two_digits(near), given.get("sigma_max", math.inf)),
     }
+    if dataset.dim <= 2:
+        return values
+    # Steps that are even in β or σ leave few at low noise, so they start no higher than they must.
+    enough = min(2 * extent(dataset), MAX_SIGMA)
+    if given["kind"] == "sigma_linear":
+        values["sigma_max"] = max(two_digits(enough), given.get("sigma_min", 0))
+    sigmas = np.geomspace(values["sigma_max"], values["sigma_min"], _FEW_CALLS // 2)
+    beta = two_digits(min(max(1 - (1 + enough**2) ** (-1 / T), 1e-6), 0.99))
+    return values | {"beta": beta, "sigmas": tuple(map(two_digits, sigmas.tolist()))}
 
 
 def model_kind(dataset: Dataset) -> str:
@@ -42,6 +58,10 @@ def model_kind(dataset: Dataset) -> str:
 def sampler_defaults(given: Values, dataset: Dataset, schedule: Schedule) -> Values:
     kind = SAMPLERS[given["kind"]]
     values = {"n_samples": dataset.space.samples, **kind.defaults}
+    if dataset.dim > 2:
+        values["n_samples"] = min(dataset.space.samples, max(_SAMPLE_VALUES // dataset.dim, 100))
+        if "steps" in values:
+            values["steps"] = _FEW_CALLS // kind.calls
     return within_schedule(values | dict(kind.adapt(given, dataset, schedule)), given, schedule)
 
 

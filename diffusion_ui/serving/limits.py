@@ -3,14 +3,16 @@
 import os
 from collections.abc import Sequence
 
-from diffusion_core.analysis.cost import sampling_seconds, training_seconds
+from diffusion_core.analysis.cost import fitting_seconds, sampling_seconds, training_seconds
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.sampling.runs import model_calls
 
 SCALE_VARIABLE = "DENOISE_LAB_LIMIT_SCALE"
 
-_SAMPLES = 2_000_000
+_SAMPLES = 2_000_000  # coordinates
+_LONG_SAMPLES = 4_200_000  # beyond 2D: 4,096 of the largest pictures
+_TRAINING_SET = 64_000_000  # coordinates: the largest set of pictures
 _SAMPLING = 10  # seconds
 _MODEL_CALLS = 50_000
 _TRAINING = 40  # seconds
@@ -30,12 +32,20 @@ def _refuse(key: str, share: float, advice: str) -> None:
 
 def check_cost(e: Experiment) -> None:
     steps = "T or the sampler's steps"
-    _refuse("sampler.n_samples", e.sampler.n_samples * e.dataset.dim / _SAMPLES, "the samples")
+    dim, fewer = e.dataset.dim, "the training points"
+    room = _LONG_SAMPLES if dim > 2 else _SAMPLES
+    _refuse("sampler.n_samples", e.sampler.n_samples * dim / room, "the samples")
+    _refuse("data.n_train", e.training.size * dim / _TRAINING_SET, fewer)
+    _refuse("data.n_train", fitting_seconds(e) / _TRAINING, fewer)
+    if dim > 2 and e.sampler.sigma_rule == "optimal":  # it calls the model twice for each axis
+        advice = f"the samples, {steps}, or choose another σₜ rule"
+        _refuse("sampler.sigma_rule", sampling_seconds(e) / _SAMPLING, advice)
     _refuse("sampler.steps_per_level", model_calls(e) / _MODEL_CALLS, f"the steps a level, {steps}")
     _refuse(
         "model.iterations", training_seconds(e) / _TRAINING, "the iterations, batch, width or depth"
     )
-    _refuse("sampler.n_samples", sampling_seconds(e) / _SAMPLING, f"the samples, {steps}")
+    summed = f", or {fewer}" * (dim > 2 and e.model_kind.rough)
+    _refuse("sampler.n_samples", sampling_seconds(e) / _SAMPLING, f"the samples, {steps}{summed}")
 
 
 def check_sweep_size(points: int) -> None:
