@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from diffusion_core.metrics.distances import leading_distance
 from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.guidance import guidance_notice
+from diffusion_ui.controls.offered import Tabs, metric_control
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
-from diffusion_ui.state.visitor import view
 from diffusion_ui.tabs.budget import budget_tab
 from diffusion_ui.tabs.compare import compare_tab
 from diffusion_ui.tabs.samples import samples_tab
@@ -20,8 +19,9 @@ LOOK_FOR = {
     "samples": "Upload samples from your own code, and see whether each error is at its floor.",
 }
 
-heading("Tune", LOOK_FOR[view("tune_tab")])
-tab = view_control("tune_tab")
+tabs = Tabs("tune_tab", {"samples": "samples_file"})
+heading("Tune", LOOK_FOR[tabs.open])
+tab = tabs.control()
 if tab == "samples":  # only the data matters here
     samples_tab()
 else:
@@ -32,8 +32,7 @@ else:
         controls.control("sampler.kind", "schedule.kind", "model.kind")
         if controls.experiment.guidance.kind != "none":
             controls.control("guidance.kind", "guidance.scale", "guidance.method")
-        usual = leading_distance(controls.experiment.dataset)
-        metric = view_control("metric", usual) if tab == "budget" else ""
+        metric = metric_control("metric", controls.experiment.dataset) if tab == "budget" else ""
         controls.more()
     e = controls.ready()
     guidance_notice(e)

@@ -14,7 +14,7 @@ TABS = {
     "training": ["step", "loss"],
     "score": ["annealing", "plain", "score", "loss", "steps"],
     "flow": ["paths", "sde", "straight", "back"],
-    "samplers": ["paths", "calls"],
+    "samplers": ["paths", "calls", "models"],
     "guidance": ["class", "observation"],
     "tune": ["budget", "sweep", "compare", "samples"],
     "data": ["presets", "mixture", "draw", "upload"],

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from diffusion_core.data.dataset import Dataset
+from diffusion_core.metrics.distances import DISTANCES, distances_in_order
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.figures.views import view_of
 from diffusion_ui.figures.views.base import View
@@ -12,6 +14,17 @@ from diffusion_ui.state.visitor import view, visitor
 def data_view() -> View:
     """The view of the data in use, for a page to ask what it `draws` before it has controls."""
     return view_of(links.build(visitor().values, "diffusion")[0])
+
+
+def metric_control(name: str, dataset: Dataset) -> str:
+    """The distances that apply. Any other metric needs a density, and so few dimensions."""
+    distances, every = distances_in_order(dataset), links.flat_spec(f"view.{name}").choices or {}
+    choices = {
+        metric: label
+        for metric, label in every.items()
+        if metric in distances or (metric not in DISTANCES and dataset.space.binned)
+    }
+    return str(view_control(name, distances[0], choices=choices))
 
 
 class Tabs:

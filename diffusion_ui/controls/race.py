@@ -1,14 +1,20 @@
-"""The Samplers page's controls, and the experiments that it races."""
+"""The Samplers page's controls, and the experiments that it races, with their scores."""
+
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
 from diffusion_core.analysis.race import within_calls
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import leading_distance
+from diffusion_core.metrics import METRICS, Metrics
+from diffusion_core.metrics.distances import distances_in_order
+from diffusion_core.result import run
 from diffusion_core.samplers import EVERY_SAMPLER, SAMPLERS
 from diffusion_core.settings.rules import needs_score
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.offered import metric_control
 from diffusion_ui.controls.widgets import view_control
+from diffusion_ui.display import table
 from diffusion_ui.serving.limits import check_study
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import SHOWN, visitor
@@ -28,8 +34,7 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
     controls = ExperimentControls(process, "ddim", samples=_SAMPLES, model="exact", fixed=shared)
     with st.sidebar:
         controls.control("model.kind")
-        leading = leading_distance(controls.experiment.dataset)
-        metric = view_control("metric", leading) if with_metric else ""
+        metric = metric_control("metric", controls.experiment.dataset) if with_metric else ""
         outside = st.container()
         folder = controls.more("sampler.steps", "sampler.eta")
         with folder or outside:
@@ -43,6 +48,19 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
     check_study(runs * (1 + with_metric))
     SHOWN.get().experiment = runs[0]
     return runs, metric, bool(calls)
+
+
+def score_table(what: str, runs: dict[str, Experiment], further: Sequence[str] = ()) -> None:
+    """Each run's model calls, its distances and any `further` metrics, over their floors."""
+    first = next(iter(runs.values()))
+    names = list(dict.fromkeys([*distances_in_order(first.dataset), *further]))
+
+    def cells(values: Mapping[str, float | None]) -> list[str]:
+        return ["" if (value := values.get(name)) is None else f"{value:#.3g}" for name in names]
+
+    rows = [[name, Metrics(e)["model_calls"], *cells(Metrics(e))] for name, e in runs.items()]
+    rows.append(["Floor", "", *cells(run(first).floors)])
+    table([what, "Model calls", *(METRICS[name].label for name in names)], rows)
 
 
 def _chosen_samplers(e: Experiment) -> list[str]:

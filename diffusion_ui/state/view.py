@@ -9,6 +9,7 @@ from diffusion_core.samplers.settings import SamplerSettings
 from diffusion_core.schedules import PROCESSES
 
 _ERRORS = {"tv": "Total variation", "w1": "Wasserstein-1", "mismatch": "Mode mismatch"}
+_ERRORS |= {"frechet": "Fréchet distance"}
 _FAR = 1e5
 
 
@@ -38,7 +39,7 @@ class View:
         "annealing": "Annealing", "plain": "Annealed or plain", "score": "Score", "loss": "Loss",
         "steps": "Step size"})
     samplers_tab: str = setting("paths", "View", "", choices={
-        "paths": "Side by side", "calls": "Error against calls"})
+        "paths": "Side by side", "calls": "Error against calls", "models": "Each model"})
     flow_tab: str = setting("paths", "View", "", choices={
         "paths": "Paths",
         "sde": "ODE to SDE",

@@ -10,9 +10,9 @@ from diffusion_core.analysis.sweeps import Row, sweep_points, sweep_rows
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
-from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.progress import Progress, also_watching
 from diffusion_core.settings.catalog import spec_of
+from diffusion_ui.controls.offered import metric_control
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, draw, literal
 from diffusion_ui.export import table_csv
@@ -91,7 +91,7 @@ def sweep_tab(e: Experiment) -> None:
     second = next((key for key in ("sampler.sigma_t", "sampler.step") if key in numeric), "none")
     across, up, rest = st.columns(3)
     with rest:
-        metric = view_control("sweep_metric", leading_distance(e.dataset))
+        metric = metric_control("sweep_metric", e.dataset)
         points = view_control("sweep_points")
     with across:
         grid = _axis("sweep_x", numeric, first, points)
@@ -112,7 +112,8 @@ def sweep_tab(e: Experiment) -> None:
     if sweep and sweep.describes(e, grid, metric):
         _results(sweep, e, row)
     else:
-        row.caption("In 1D each point is computed without sampling noise.", width="content")
+        how = "without sampling noise" if e.dataset.space.gridded else "on the same noise"
+        row.caption(f"Each point is computed {how}.", width="content")
         chart(sweep_result(grid, [], metric), "The sweep's grid, not yet run")
 
 

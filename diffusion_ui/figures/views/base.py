@@ -25,7 +25,7 @@ Cell = tuple[int, int]  # (column, columns)
 Drop = tuple[float, ...]  # a particle's place on the time axis, then its coordinates; or nothing
 STAGE_HEIGHT = 426  # without the player
 # Figures and options that need every axis of the data on show.
-_ON_EVERY_AXIS = ("drop", "flow_paths", "round_trip")
+_ON_EVERY_AXIS = ("drop", "flow_paths", "round_trip", "samples_file")
 _SHORT_NAMES = {"tv": "TV", "w1": "W1", "frechet": "Fréchet"}
 
 
