@@ -44,6 +44,8 @@ ways_in.button(
     on_click=show_data,
     args=("moons" if flat else "book",),
 )
+if not controls.experiment.dataset.shape:
+    ways_in.button("Pictures", icon=":material/image:", on_click=show_data, args=("digits",))
 e = controls.ready()
 
 with verdict_above(e):

@@ -90,7 +90,9 @@ def train_in_view(scope: str, e: Experiment) -> None:
 def _origin(e: Experiment, trained_now: bool) -> str:
     if not e.model_kind.uses_points:
         return f"Exact model{' of the estimate' * e.dataset.estimated}: it needs no training."
-    points = f"{len(e.training.points):,} points"
+    points = f"{len(e.training.points):,} {_items(e)}"
+    if e.model.kind == "gaussian":
+        return f"Gaussian model: the mean and covariance of {points}."
     if not e.model_kind.targets:
         return f"Ideal model: a perfect fit to {points}."
     model = make_model(e.training)
@@ -106,7 +108,12 @@ def _estimate_note(e: Experiment) -> str:
     if held_out is None:
         return ""
     notes = "".join(f" {literal(note)}" for note in e.dataset.notes(e.columns))
+    users = "densities, KL and ELBO use" if e.dataset.space.binned else "the exact model uses"
     return (
-        f" The truth of your points is unknown: errors are against {len(held_out):,} held-out "
-        f"points, and densities, KL and ELBO use an estimate (a fitted mixture).{notes}"
+        f" The truth of your {_items(e)} is unknown: errors are against {len(held_out):,} held-out "
+        f"{_items(e)}, and {users} an estimate (a fitted mixture).{notes}"
     )
+
+
+def _items(e: Experiment) -> str:
+    return "pictures" if e.dataset.shape else "points"
