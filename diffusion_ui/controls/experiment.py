@@ -24,7 +24,6 @@ from diffusion_ui.state.value import State
 from diffusion_ui.state.visitor import SHOWN, view, visitor
 
 _CHAIN_SAMPLES = (20_000, 5000)  # a chain takes ten times the steps of the other samplers
-_QUICK_VALUES = 2**16  # samples × dimensions
 _DATA_PAGE = ("data.kind", "data.weights", "data.means", "data.stds", *links.PRIVATE)
 _SCALES = {
     "sampler.diffusion": Scale(
@@ -146,11 +145,9 @@ class ExperimentControls:
         e, notes = links.build(values, self.scope, self._sampler, guided=True)
         chain = "steps_per_level" in e.sampler_kind.keys
         samples, changes = self._samples or (_CHAIN_SAMPLES if chain else None), dict(self._fixed)
-        if self._flat("sampler.n_samples", e) not in state.settings:
-            if not e.dataset.space.binned:
-                changes["sampler.n_samples"] = _quick_samples(e, chain)
-            elif samples:
-                changes["sampler.n_samples"] = samples[e.dataset.dim - 1]
+        untouched = self._flat("sampler.n_samples", e) not in state.settings
+        if samples and untouched and e.dataset.space.binned:  # beyond, the usual number is small
+            changes["sampler.n_samples"] = samples[e.dataset.dim - 1]
         return e.replace(changes) if changes else e, notes
 
     @cached_property
@@ -222,12 +219,6 @@ class ExperimentControls:
             me.notes += notes
         else:
             me.change(state.put({"work.moved": flat}))
-
-
-def _quick_samples(e: Experiment, chain: bool) -> int:
-    """Above two dimensions: few enough to follow a slider, and enough to fill a grid."""
-    affordable = _QUICK_VALUES // (4 if chain else 1) // e.dataset.dim
-    return max(64, min(affordable, e.dataset.space.samples))
 
 
 def _value(e: Experiment, key: str) -> Any:
