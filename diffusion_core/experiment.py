@@ -213,7 +213,8 @@ class Experiment:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.data.columns or (("x",) if self.dataset.dim == 1 else ("x1", "x2"))
+        dim = self.dataset.dim
+        return self.data.columns or tuple(f"x{n + 1}" if dim > 1 else "x" for n in range(dim))
 
 
 def as_denoiser(

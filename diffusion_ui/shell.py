@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from diffusion_core.data.kinds import PICTURE_PRESETS
 from diffusion_core.errors import DataError, SettingError
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.presets import PRESETS
@@ -65,7 +66,8 @@ def _data_choice() -> None:
     holder = own_data.holder(me.state)
     kind = holder if kind == "mixture" and holder else kind
     choices = {name: f"{p.label} ({p.mixture.dim}D)" for name, p in PRESETS.items()}
-    for own in ("mixture", "drawing", "points"):
+    choices |= {name: f"{p.label} (pictures)" for name, p in PICTURE_PRESETS.items()}
+    for own in ("mixture", "drawing", *links.UPLOADS):
         if own in (kind, holder) or me.kept(own) or f"data.{own}" in me.values:
             choices[own] = f"Your {own}"
     spec = replace(spec_of("data.kind"), choices=choices)

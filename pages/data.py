@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from diffusion_core.data.kinds import PICTURE_PRESETS
 from diffusion_core.presets import PRESETS
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
@@ -15,14 +16,14 @@ from diffusion_ui.tabs.upload import upload_tab
 heading(
     "Data",
     "The data that you choose holds on every page. Presets, mixtures and drawings have a known "
-    "truth; uploaded points do not.",
+    "truth; uploaded points and pictures do not.",
 )
 tab = view_control("data_tab")
 current = data_in_use()
 
 if tab == "presets":
     gallery = st.grid(min_column_width=170)
-    for name, preset in PRESETS.items():
+    for name, preset in {**PRESETS, **PICTURE_PRESETS}.items():
         with gallery.container(border=True):
             st.image(thumbnail(name), width="stretch", output_format="PNG")
             st.button(

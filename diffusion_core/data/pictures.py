@@ -103,6 +103,14 @@ def _compact(given: Array) -> Array:
     return values
 
 
+def holds_pictures(content: bytes, name: str) -> bool:
+    """Whether a file is meant as pictures: an .npz, or an .npy with more axes than a table."""
+    try:
+        return name.lower().endswith(".npz") or len(_header(io.BytesIO(content))[0]) > 2
+    except _DAMAGE:
+        return False
+
+
 def read_pictures(content: bytes) -> tuple[Pictures, Labels | None]:
     """From an .npy file, or an .npz file with one array of pictures and at most one of labels.
     Sizes are checked from the headers before anything is unpacked, and nothing is unpickled."""

@@ -10,6 +10,7 @@ from diffusion_core.result import run
 from diffusion_ui import export
 from diffusion_ui.controls.publishing import publish_section
 from diffusion_ui.state import links
+from diffusion_ui.state.own_data import too_large_to_save
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, visitor
 
 
@@ -48,8 +49,8 @@ def menus() -> None:
 def _share(shown: Shown) -> None:
     own = visitor().values
     values = own | {links.stored_key(key, own): v for key, v in shown.spelled_out.items()}
-    if values.get("data.kind") == "points":
-        st.warning("Your points never enter a link. To pass them on, save the experiment.")
+    if reason := links.left_out(values):
+        st.warning(f"{reason} To pass the data on, save the experiment.")
     else:
         st.markdown("This link spells out every setting of what is shown.")
     st.code(link(st.context.url or "", values), language=None, width=420)
@@ -72,6 +73,9 @@ def _downloads(shown: Shown) -> None:
             ("Metrics (CSV)", "metrics.csv", lambda: export.metrics_csv(run(e))),
             ("Python script", "reproduce.py", lambda: export.script(e)),
         ]
+        if reason := too_large_to_save(e):
+            st.warning(reason)
+            files = [file for file in files if file[1].endswith(".csv")]
     if shown.figures:
         files.append(("Figures (HTML)", "figures.html", lambda: export.html_page(shown.figures)))
     for label, name, content in files:

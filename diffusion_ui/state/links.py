@@ -9,6 +9,7 @@
     pin1.data.kind, pin1.seed          a pinned run has its own data and seed too
     data.book.n_train                  training points that a lesson or file chose for its data
     data.points.labels                 the points' labels, apart from the mixture's data.labels
+    data.pictures.labels               and the pictures'
     view.t                             what the pages show
 
 Only what the visitor has set is stored, so that everything else follows the data.
@@ -21,11 +22,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from diffusion_core.data.kinds import DATA_KINDS
+from diffusion_core.data.kinds import DATA_KINDS, PICTURE_PRESETS, load_dataset
 from diffusion_core.data.labels import Labels
+from diffusion_core.data.settings import DataSettings
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.kinds import Spec, check, specs
+from diffusion_core.kinds import LongRows, Spec, check, specs
 from diffusion_core.presets import PRESETS
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import PROCESSES, SCHEDULES
@@ -37,10 +39,14 @@ from diffusion_ui.state.view import View
 Values = dict[str, Any]
 
 PINS = ("pin1", "pin2", "pin3", "pin4")
-# The settings of points, which never enter a link.
-PRIVATE = ("data.points", "data.labels", "data.columns", "data.scales", "data.decorrelate")
-_POINT_LABELS = "data.points.labels"
-_PRIVATE_ENDS = tuple(_POINT_LABELS if key == "data.labels" else key for key in PRIVATE)
+UPLOADS = ("points", "pictures")  # kinds of data, each held in the setting of its name
+# Their settings, which never enter a link.
+_PRIVATE = tuple(f"data.{name}" for name in (*UPLOADS, "columns", "scales", "decorrelate"))
+PRIVATE = (*_PRIVATE, "data.labels")
+_PRIVATE_ENDS = (*_PRIVATE, *(f"data.{kind}.labels" for kind in UPLOADS))
+_MIXTURE = ("data.weights", "data.means", "data.stds", "data.labels")
+_MOST_LINKED = 800  # numbers in a mixture's means: as many as the largest in 2D has
+_OMITTED = "omitted"  # stands in a link for longer means
 N_TRAIN = ("data.n_train", *(f"data.{kind}.n_train" for kind in DATA_KINDS))
 USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "euler"}
 _USUAL_SCHEDULE = {"diffusion": "cosine", "score": "geometric", "flow": "flow"}
@@ -68,7 +74,8 @@ def stored_key(flat: str, values: Values) -> str:
 
 def experiment_key(flat: str) -> str:
     """The inverse of `flat_key`."""
-    flat = flat.replace(_POINT_LABELS, "data.labels")
+    for kind in UPLOADS:
+        flat = flat.replace(f"data.{kind}.labels", "data.labels")
     scope, _, rest = flat.partition(".")
     if scope in _SHARED:
         return "data.n_train" if flat in N_TRAIN else flat
@@ -95,8 +102,9 @@ def flatten(e: Experiment, scope: str, spelled_out: bool) -> Values:
         for name, value in e.section(section).items():
             if spelled_out or name == "kind" or name in e.given.get(section, {}):
                 values[flat_key(f"{section}.{name}", scope, e.sampler.kind)] = value
-    if e.data.points:
-        return {key.replace("data.labels", _POINT_LABELS): v for key, v in values.items()}
+    if e.data.private:
+        own = f"data.{e.data.kind}.labels"
+        return {key.replace("data.labels", own): v for key, v in values.items()}
     return values
 
 
@@ -135,8 +143,8 @@ def _sections(values: Values, scope: str, sampler: str) -> dict[str, Values]:
         name: {key.removeprefix(prefix): v for key, v in values.items() if key.startswith(prefix)}
         for name, prefix in prefixes.items()
     }
-    if settings["data"].get("kind") == "points":
-        settings["data"]["labels"] = settings["data"].get("points.labels")
+    if (kind := settings["data"].get("kind")) in UPLOADS:
+        settings["data"]["labels"] = settings["data"].get(f"{kind}.labels")
     settings["data"] = {key: v for key, v in settings["data"].items() if "." not in key}
     settings["sampler"]["kind"] = sampler
     return settings
@@ -228,15 +236,55 @@ def _labels_in(text: str) -> list[str]:
 
 
 def _without_private_classes(values: Values) -> Values:
-    """A chosen class may be named only if a preset or a mixture has it, not points alone."""
+    """A chosen class may be named only if a preset or a mixture has it, not an upload alone."""
     known = [preset.mixture.labels for preset in PRESETS.values()]
     known += [v.names for key, v in values.items() if key.endswith("data.labels") and v]
     public = {name for names in known if names is not None for name in names}
-    return {k: v for k, v in values.items() if not k.endswith("guidance.label") or v in public}
+
+    def may_be_named(key: str, label: str) -> bool:
+        scope = key.partition(".")[0]
+        kind = values.get(flat_key("data.kind", scope, ""))
+        return label in public or (
+            kind in PICTURE_PRESETS and label in load_dataset(DataSettings(kind)).classes
+        )
+
+    return {
+        k: v for k, v in values.items() if not k.endswith("guidance.label") or may_be_named(k, v)
+    }
+
+
+def _too_long(means: Any) -> bool:
+    return isinstance(means, LongRows) and means.array.size > _MOST_LINKED
+
+
+def _without_long_mixtures(values: Values) -> Values:
+    """One that is in use leaves a mark, so that the link can say what it lacks."""
+    for key in [k for k, v in values.items() if k.endswith("data.means") and _too_long(v)]:
+        scope = key.removesuffix("data.means")
+        values = {k: v for k, v in values.items() if k not in [scope + name for name in _MIXTURE]}
+        if values.get(f"{scope}data.kind", "mixture") == "mixture":
+            values[key] = _OMITTED
+    return values
+
+
+def left_out(values: Values) -> str | None:
+    """Why the data in use is not in the link."""
+    if (kind := values.get("data.kind", "mixture")) in UPLOADS:
+        return f"Your {kind} never enter a link."
+    if kind == "mixture" and _too_long(values.get("data.means")):
+        return "Your mixture is too long for a link."
+    return None
+
+
+def without_data(values: Values, key: str) -> Values:
+    """After the loss of the data that `key` belongs to. A pin goes whole."""
+    if scope := key.partition("data.")[0]:
+        return {k: v for k, v in values.items() if not k.startswith(scope)}
+    return {k: v for k, v in values.items() if k != "data.kind"}
 
 
 def to_query(values: Values) -> dict[str, str]:
-    values = _without_private_classes(values)
+    values = _without_private_classes(_without_long_mixtures(values))
     query = {
         key: _labels_text(value) if isinstance(value, Labels) else as_text(value)
         for key, value in values.items()
@@ -248,20 +296,34 @@ def to_query(values: Values) -> dict[str, str]:
 def from_query(query: Mapping[str, str]) -> tuple[Values, list[str]]:
     """The link's good values, and a note on each bad one."""
     values, notes = {}, []
+    omitted = [
+        key for key, text in query.items() if key.endswith("data.means") and text == _OMITTED
+    ]
     for key, text in query.items():
         try:
-            if key not in ("format", "view.typed"):  # format 1 had a switch for typing values
+            if key not in (
+                "format",
+                "view.typed",
+                *omitted,
+            ):  # format 1 had a switch for typing values
                 values[key] = check_flat(key, text)
             elif key == "format" and text not in map(str, range(1, FORMAT + 1)):
                 raise SettingError(key, f"must be from 1 to {FORMAT}, not {text!r:.60}")
         except SettingError as error:
             notes.append(f"In the link, {error}. The rest of the link applies.")
-    for key in [k for k, v in values.items() if k.endswith("data.kind") and v == "points"]:
-        lost = key if key == "data.kind" else key.removesuffix("data.kind")  # a pin goes whole
-        values = {k: v for k, v in values.items() if not k.startswith(lost)}
+    for key, kind in [
+        (k, v) for k, v in values.items() if k.endswith("data.kind") and v in UPLOADS
+    ]:
+        values = without_data(values, key)
         notes.append(
-            "These settings were for uploaded points, which never enter a link. "
+            f"These settings were for uploaded {kind}, which never enter a link. "
             "Upload them again on the Data page, or open a saved experiment."
+        )
+    for key in omitted:
+        values = without_data(values, key)
+        notes.append(
+            "These settings were for a mixture that is too long for a link. "
+            "Open its saved experiment."
         )
     if query.get("format") != str(FORMAT):
         values = _with_kinds(values)

@@ -1,7 +1,7 @@
 """A tab's state, kept in its own browser, so that it outlives the session on the server.
 
 Every run hands storage.js the state as text. A new session asks for that text before it shows a
-page. Points and uploads travel once, as files (storage_files.py), and the text only names them.
+page. Large data travels once, as files (storage_files.py), and the text only names them.
 """
 
 import json
@@ -14,8 +14,10 @@ import streamlit as st
 from pydantic import TypeAdapter
 
 from diffusion_core.data.labels import MOST_LISTED, Labels
+from diffusion_core.data.pictures import Pictures
 from diffusion_core.data.points import Points
 from diffusion_core.experiment import Experiment
+from diffusion_core.kinds import LongRows
 from diffusion_core.schedules import PROCESSES
 from diffusion_core.settings.catalog import SECTIONS, check_setting
 from diffusion_ui.state import links
@@ -32,10 +34,21 @@ def encode(state: State) -> tuple[str, Files]:
     """Each entry is a text of its own, so that a damaged one costs no other."""
     files: Files = {}
 
+    def filed(value: Any) -> Any:
+        """JSON would write long rows out, as it does any tuple."""
+        if not isinstance(value, LongRows):
+            return value
+        files[value.key] = value.array.data.cast("B")
+        return {"$rows": value.key, "dim": value.array.shape[1]}
+
     def plain(value: Any) -> Any:
         if isinstance(value, Points):
             files[name := value.key[-64:]] = value.values.data.cast("B")
             return {"$points": name, "dim": value.values.shape[1]}
+        if isinstance(value, Pictures):
+            x = value.values
+            files[value.key] = x.data.cast("B")
+            return {"$pictures": value.key, "shape": x.shape, "bytes": x.itemsize}
         if isinstance(value, Labels):
             if len(value.codes) <= MOST_LISTED:
                 return value.tolist()
@@ -47,10 +60,11 @@ def encode(state: State) -> tuple[str, Files]:
         if isinstance(value, Experiment):
             kinds = {name: {"kind": getattr(value, name).kind} for name in SECTIONS}
             given = {name: kind | dict(value.given.get(name, {})) for name, kind in kinds.items()}
+            given["data"] = {key: filed(entry) for key, entry in given["data"].items()}
             return {"$experiment": given | {"seed": value.seed}}
         return value.tolist() if isinstance(value, np.generic | np.ndarray) else asdict(value)
 
-    entries = {key: json.dumps(value, default=plain) for key, value in state.values.items()}
+    entries = {key: json.dumps(filed(value), default=plain) for key, value in state.values.items()}
     return json.dumps(entries), files
 
 
@@ -60,6 +74,11 @@ def decode(text: str, files: Files) -> tuple[State, list[str]]:
     def revived(value: dict[str, Any]) -> Any:
         if "$points" in value:
             return Points.of(np.frombuffer(files[value["$points"]]).reshape(-1, value["dim"]))
+        if "$pictures" in value:
+            pixels = np.frombuffer(files[value["$pictures"]], {1: "u1", 4: "f4"}[value["bytes"]])
+            return Pictures.of(pixels.reshape(value["shape"]))
+        if "$rows" in value:
+            return np.frombuffer(files[value["$rows"]]).reshape(-1, value["dim"])
         if "$labels" in value:
             return Labels.coded(value["names"], np.frombuffer(files[value["$labels"]], np.uint8))
         if "$file" in value:
@@ -76,10 +95,11 @@ def decode(text: str, files: Files) -> tuple[State, list[str]]:
             values[key] = _checked(key, json.loads(entry, object_hook=revived))
         except _FAULTS:
             lost.append(key[:60].removeprefix("work."))
-    for key in [k for k, v in values.items() if k.endswith("data.kind") and v == "points"]:
-        if key.removesuffix("kind") + "points" not in values:
-            gone = key if key == "data.kind" else key.removesuffix("data.kind")  # a pin goes whole
-            values = {k: v for k, v in values.items() if not k.startswith(gone)}
+    for key, kind in [(k, v) for k, v in values.items() if k.endswith("data.kind")]:
+        scope = key.removesuffix("kind")
+        no_upload = kind in links.UPLOADS and scope + kind not in values
+        if no_upload or (kind == "mixture" and f"{scope}means" in lost):
+            values = links.without_data(values, key)
     return State().put(values), lost
 
 

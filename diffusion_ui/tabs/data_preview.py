@@ -11,7 +11,7 @@ from diffusion_ui.display import chart, literal
 from diffusion_ui.export import experiment_json
 from diffusion_ui.figures.views import data_picture
 from diffusion_ui.state import links
-from diffusion_ui.state.own_data import with_drawing
+from diffusion_ui.state.own_data import too_large_to_save, with_drawing
 from diffusion_ui.state.visitor import SHOWN, visitor
 
 
@@ -22,8 +22,11 @@ def offer(data: dict[str, Any], label: str, current: Experiment, drawn: bool = F
     me, row = visitor(), st.container(horizontal=True, vertical_alignment="center")
     if (e.dataset.key, e.data.columns) == (current.dataset.key, current.data.columns):
         row.success("In use on every page.")
-        content = partial(experiment_json, current)
-        row.download_button("Save the experiment", content, "experiment.json", on_click="ignore")
+        if reason := too_large_to_save(current):
+            st.warning(reason)
+        else:
+            save = partial(experiment_json, current)
+            row.download_button("Save the experiment", save, "experiment.json", on_click="ignore")
     elif row.button(label, type="primary"):  # a callback would miss an edit that came with it
         me.change(with_drawing(me.state, e) if drawn else me.state.adopt_data(e), "new data")
         st.rerun()

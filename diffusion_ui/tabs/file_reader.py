@@ -38,6 +38,7 @@ class FileReader:
     about: str
     usual_columns: Callable[["Table"], list[str]]  # at most two
     takes_labels: bool = False
+    formats: str = "A CSV, TSV, text, xlsx or npy file"
 
     def source(self) -> File | None:
         """The file, or else the pasted text. The state keeps it, as an upload box forgets."""
@@ -52,7 +53,7 @@ class FileReader:
             me.keep(self._key("pasted"), File.of("", text.encode()) if text else None)
 
         in_box = st.file_uploader(
-            "A CSV, TSV, text, xlsx or npy file",
+            self.formats,
             key=self._key("file"),
             on_change=uploaded,
             max_upload_size=MAX_BYTES // 2**20,

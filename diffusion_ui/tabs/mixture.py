@@ -23,7 +23,7 @@ def mixture_tab(current: Experiment) -> None:
     me, data = visitor(), current.dataset
     editor, preview = st.columns(2)
     with editor:
-        st.session_state["dimensions"] = me.kept("dimensions", f"{data.dim}D")
+        st.session_state["dimensions"] = me.kept("dimensions", f"{min(data.dim, 2)}D")
         dim = st.segmented_control(
             "Dimensions",
             list(_COLUMNS),
@@ -42,6 +42,11 @@ def mixture_tab(current: Experiment) -> None:
         ]
         rows = _edit(dim, usual)
         st.caption("A row for each Gaussian. Weights are scaled to sum to 1. Classes are optional.")
+        if data.dim > 2:
+            st.caption(
+                f"The data in use has {data.dim:,} dimensions, and this table makes 1D and 2D "
+                "mixtures. Longer means come from an experiment file, or from Python."
+            )
         if rows != usual:
             st.button(
                 "Start from the data in use" if own else "Start again",
