@@ -249,7 +249,7 @@ MODELS = {
         rough=True,
         grid=(1024, 8192),
         effort=lambda s: 8,
-        call_work=lambda t: 2 * t.size * (t.dataset.dim + 64),
+        call_work=lambda t: 1.25 * t.size * (t.dataset.dim + 64),
     ),
     "gaussian": ModelKind(
         "Gaussian",

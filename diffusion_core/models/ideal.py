@@ -52,9 +52,11 @@ class DirectIdeal(Model):
             weights = y[first : first + size].astype(dtype, copy=False) @ x.T
             weights -= halves
             weights -= weights.max(1, keepdims=True)
-            weights *= sigma**-2
+            near = weights.max(0) > -40 * sigma**2
+            kept = near if near.mean() < 0.5 else slice(None)  # at a small σ, few points count
+            weights = weights[:, kept] * sigma**-2
             np.exp(np.maximum(weights, -40, out=weights), out=weights)  # denormal numbers are slow
-            out[first : first + size] = weights @ x / weights.sum(1, keepdims=True)
+            out[first : first + size] = weights @ x[kept] / weights.sum(1, keepdims=True)
         return out
 
 
