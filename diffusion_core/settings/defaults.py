@@ -8,7 +8,7 @@ from diffusion_core.data.dataset import Dataset
 from diffusion_core.data.kinds import DATA_KINDS, DataKind
 from diffusion_core.kinds import Values, two_digits
 from diffusion_core.samplers import SAMPLERS, extent
-from diffusion_core.schedules import MAX_SIGMA, SCHEDULES, Schedule
+from diffusion_core.schedules import MAX_SIGMA, MIN_SIGMA, SCHEDULES, Schedule
 
 # Beyond 2D every call is dear, and few samples make a high floor.
 _FEW_CALLS = 40
@@ -38,15 +38,24 @@ def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
         "sigma_max": min(max(two_digits(far), given.get("sigma_min", 0)), MAX_SIGMA),
         "sigma_min": min(two_digits(near), given.get("sigma_max", math.inf)),
     }
-    if dataset.dim <= 2:
-        return values
-    # Steps that are even in β or σ leave few at low noise, so they start no higher than they must.
-    enough = min(2 * extent(dataset), MAX_SIGMA)
+    return values if dataset.dim <= 2 else values | _few_levels(given, values, extent(dataset))
+
+
+def _few_levels(given: Values, usual: Values, reach: float) -> Values:
+    """Even steps in β or σ leave few levels at low noise. So they start no higher than they must,
+    and end one step above zero, where the last call removes the noise that is left."""
+    T, enough = usual["T"], min(2 * reach, MAX_SIGMA)
+    beta = min(max(1 - (1 + enough**2) ** (-1 / T), 1e-5), 0.99)  # so that σ_T is enough
+    ladder = np.geomspace(usual["sigma_max"], usual["sigma_min"], _FEW_CALLS).tolist()
+    values = {"beta": two_digits(beta), "sigmas": tuple(map(two_digits, ladder))}
+    if given["kind"] in ("linear", "sigmoid"):
+        values["beta_end"] = two_digits(min(3 * beta, 0.99))
+    if given["kind"] == "linear":
+        values["beta_start"] = two_digits(max(beta / T, 1e-6))
     if given["kind"] == "sigma_linear":
-        values["sigma_max"] = max(two_digits(enough), given.get("sigma_min", 0))
-    sigmas = np.geomspace(values["sigma_max"], values["sigma_min"], _FEW_CALLS // 2)
-    beta = two_digits(min(max(1 - (1 + enough**2) ** (-1 / T), 1e-6), 0.99))
-    return values | {"beta": beta, "sigmas": tuple(map(two_digits, sigmas.tolist()))}
+        top = given.get("sigma_max", max(two_digits(enough), given.get("sigma_min", MIN_SIGMA)))
+        values |= {"sigma_max": top, "sigma_min": min(max(two_digits(top / T), MIN_SIGMA), top)}
+    return values
 
 
 def model_kind(dataset: Dataset) -> str:
