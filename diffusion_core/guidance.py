@@ -12,8 +12,10 @@ from diffusion_core.mixture import Mixture
 from diffusion_core.models.base import Model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.lattice import Field
+from diffusion_core.uneven import Shared, Uneven, principal_axes
 
 _FAR = 10  # stds from every component, for each row, beyond which an observation is refused
+_NEGLIGIBLE = 1e-9  # of the heaviest component's weight
 _DPS_STEP = 2.0
 
 
@@ -62,6 +64,7 @@ class Observation:
     value: Array  # o, (rows,)
     noise: float
     variance: float  # of the data, for each coordinate
+    orthogonal: bool = False  # A's rows are, which spares its SVD
 
     def residual(self, x: Array) -> Array:
         return self.value - x @ self.matrix.T
@@ -71,7 +74,7 @@ class Observation:
 
         r² = σ²·v/(v + σ²) is what Gaussian data of variance v leaves unknown of x at σ.
         """
-        left, singular, _ = self._svd
+        left, singular, _ = self.svd
         unknown = sigma**2 * self.variance / (self.variance + sigma**2)
         residual = self.residual(x)
         gain = 1 / (self.noise**2 + unknown * singular**2) - 1 / self.noise**2
@@ -81,33 +84,67 @@ class Observation:
     @cached_property
     def inverse(self) -> Array:
         """A⁺, without the directions that the noise drowns far more than the best one."""
-        left, singular, right = self._svd
-        clear = singular >= min(self.noise / math.sqrt(self.variance), singular[0] / 2)
+        left, singular, right = self.svd
+        clear = singular >= min(self.noise / math.sqrt(self.variance), singular.max() / 2)
         return right[clear].T / singular[clear] @ left[:, clear].T
 
     @cached_property
-    def _svd(self) -> tuple[Array, Array, Array]:
+    def svd(self) -> tuple[Array, Array, Array]:
+        if self.orthogonal:
+            lengths = np.linalg.norm(self.matrix, axis=1)
+            return np.eye(len(lengths)), lengths, self.matrix / lengths[:, None]
         return np.linalg.svd(self.matrix, full_matrices=False)
 
 
 def posterior(data: Mixture, seen: Observation) -> Mixture:
     """Pr(x | o), a component at a time: with S = A·Σ·Aᵀ + noise²·I and K = Σ·Aᵀ·S⁻¹, its weight is
     w·N(o; A·μ, S), its mean μ + K·(o − A·μ) and its covariance Σ − K·A·Σ."""
+    if data.axes is not None and 0 < data.rest <= data.stds.min():
+        return _low_rank_posterior(data, data.axes, seen)
     cross = data.covariance_times(seen.matrix.T)
     spread = seen.matrix @ cross + seen.noise**2 * np.eye(len(seen.value))
     residual = seen.residual(data.means)[..., None]
     weighted = np.linalg.solve(spread, residual)
-    distances = (residual * weighted).sum((1, 2))
-    if distances.min() > _FAR**2 * len(seen.value):
-        problem = f"lies {distances.min() ** 0.5:,.0f} standard deviations from all of the data"
-        raise SettingError("guidance.value", f"{problem}. Move it closer, or raise the noise")
-    log_weights = np.log(data.weights) - (distances + np.linalg.slogdet(spread)[1]) / 2
-    weights = np.exp(log_weights - log_weights.max())
-    kept = weights > 1e-9
+    weights = _weights(data, seen, (residual * weighted).sum((1, 2)), spread)
+    kept = weights > _NEGLIGIBLE
     means = data.means + (cross @ weighted)[..., 0]
     found = replace(data, weights=weights, means=means).part(kept)
     known = cross[kept] @ np.linalg.solve(spread[kept], cross[kept].mT)
     return found.with_covariances(found.covariance_times(np.eye(data.dim)) - known)
+
+
+def _low_rank_posterior(data: Mixture, axes: Array, seen: Observation) -> Mixture:
+    """The same for x = μ + Wᵀ·u + rest·ε, with r × r matrices: first u given o, then x given both.
+
+    Along A's singular directions, rest·ε and the noise add up to independent errors.
+    """
+    left, singular, right = seen.svd
+    error = np.hypot(seen.noise, data.rest * singular)
+    factors = np.sqrt(data.stds**2 - data.rest**2)[..., None] * axes  # W, (K, r, d)
+    effect = np.tensordot(factors, right.T, 1) * singular / error  # of u on o, in errors
+    whole = seen.residual(data.means)
+    residual = whole @ left / error
+    precision = np.eye(axes.shape[1]) + effect @ effect.mT
+    u = np.linalg.solve(precision, effect @ residual[..., None])
+    unexplained = residual - (u * effect).sum(1)
+    outside = ((whole - whole @ left @ left.T) ** 2).sum(1) / seen.noise**2  # of A's range
+    weights = _weights(data, seen, np.vecdot(residual, unexplained) + outside, precision)
+    gain = (data.rest**2 * singular / error)[:, None] * right  # from an error to its rest·ε
+    means = data.means + (u * factors).sum(1) + unexplained @ gain
+    factors -= np.tensordot(effect, gain, 1)
+    stds, axes = principal_axes(np.linalg.inv(np.linalg.cholesky(precision)) @ factors)
+    shared = Shared(right, (data.rest * seen.noise / error) ** 2, data.rest**2)
+    found = Uneven(weights, means, stds, data.modes, data.labels, axes, shared=shared)
+    return found.part(weights > _NEGLIGIBLE)
+
+
+def _weights(data: Mixture, seen: Observation, distances: Array, spread: Array) -> Array:
+    """w·exp(−distance/2)/√det(spread), over the largest."""
+    if distances.min() > _FAR**2 * len(seen.value):
+        problem = f"lies {distances.min() ** 0.5:,.0f} standard deviations from all of the data"
+        raise SettingError("guidance.value", f"{problem}. Move it closer, or raise the noise")
+    log_weights = np.log(data.weights) - (distances + np.linalg.slogdet(spread)[1]) / 2
+    return np.exp(log_weights - log_weights.max())
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from diffusion_core import guidance
+from diffusion_core import damage, guidance
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.errors import SettingError
 from diffusion_core.kinds import Kind, Section, Values, setting, two_digits
@@ -66,6 +66,15 @@ class GuidanceSettings(Section):
     noise: float = setting(
         0.1, "Observation noise", "The std of the noise on each observed number.",
         1e-100, 1e100, log=True)
+    picture: int = setting(
+        0, "Picture", "Which of the pictures that no model has seen is observed.", 0, 99)
+    mask: str = setting(
+        "top", "Hidden part", "The pixels that are not observed.", convert=damage.checked_mask)
+    blur: float = setting(
+        0.0, "Blur", "Its std in pixels. Above 0, it takes the place of the mask.", 0, 8)
+    pixel_noise: float = setting(
+        0.2, "Pixel noise", "The std of the noise on each observed pixel, where white to black is "
+        "2.", 0.02, 2, log=True)
     method: str = setting(
         "exact", "Method", "How the observation steers the sampler.", choices=METHODS)
 # fmt: on
@@ -146,7 +155,10 @@ def observation(source: Dataset, rows: Rows, value: Rows, noise: float) -> guida
 
 @cached
 def _posterior(source: Dataset, rows: Rows, value: Rows, noise: float) -> Dataset:
-    seen = observation(source, rows, value, noise)
+    return _given(source, observation(source, rows, value, noise))
+
+
+def _given(source: Dataset, seen: guidance.Observation) -> Dataset:
     with single_threaded():
         truth = guidance.posterior(source.truth, seen)
     digest = hashlib.sha256(seen.matrix.tobytes() + seen.value.tobytes()).hexdigest()
@@ -159,14 +171,43 @@ def _observation_target(source: Dataset, s: GuidanceSettings) -> Dataset:
 
 
 def _observation_model(models: Models, source: Dataset, s: GuidanceSettings) -> Model:
-    given, plain = exact_model(_observation_target(source, s)), exact_model(source)
+    seen = observation(source, s.matrix, s.value, s.noise)
+    return _observed(models(), source, _observation_target(source, s), seen, s.method)
+
+
+def _observed(
+    model: Model, source: Dataset, target: Dataset, seen: guidance.Observation, method: str
+) -> Model:
+    given, plain = exact_model(target), exact_model(source)
 
     def exact(d: guidance.Estimate, seen: guidance.Observation) -> Array:
         """σ²·∇ log p(o | y) is the posterior's denoiser less the data's."""
         return d.x + (given(d.y, d.sigma) - plain(d.y, d.sigma))
 
-    seen = observation(source, s.matrix, s.value, s.noise)
-    return guidance.Observed(models(), seen, METHODS[s.method].correct or exact)
+    return guidance.Observed(model, seen, METHODS[method].correct or exact)
+
+
+def seen_picture(source: Dataset, s: GuidanceSettings) -> guidance.Observation:
+    return damage.damaged(source, s.picture, s.mask, s.blur, s.pixel_noise)
+
+
+@cached
+def _restored(source: Dataset, number: int, mask: str, blur: float, noise: float) -> Dataset:
+    seen = damage.damaged(source, number, mask, blur, noise)
+    try:
+        return _given(source, seen)
+    except SettingError:
+        problem = "is too low for this picture, which is unlike the others"
+        raise SettingError("guidance.pixel_noise", problem) from None
+
+
+def _picture_target(source: Dataset, s: GuidanceSettings) -> Dataset:
+    return _restored(source, s.picture, s.mask, s.blur, s.pixel_noise)
+
+
+def _picture_model(models: Models, source: Dataset, s: GuidanceSettings) -> Model:
+    seen = seen_picture(source, s)
+    return _observed(models(), source, _picture_target(source, s), seen, s.method)
 
 
 GUIDANCE = {
@@ -189,5 +230,13 @@ GUIDANCE = {
         _observation_defaults,
         faithful={"guidance.method": "exact"},
         advice=("guidance.method", "use SMC, with many samples"),
+    ),
+    "picture": GuidanceKind(
+        "Observed picture",
+        ("picture", "mask", "blur", "pixel_noise", "method"),
+        _picture_target,
+        _picture_model,
+        faithful={"guidance.method": "exact"},
+        advice=("guidance.method", "try another method, or more steps"),
     ),
 }
