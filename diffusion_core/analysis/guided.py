@@ -15,7 +15,6 @@ from diffusion_core.progress import part_of
 from diffusion_core.sampling.runs import particles
 
 SCALES = (0, 0.5, 1, 1.5, 2, 3, 5, 8)
-TRADE_OFF_SAMPLES, TRADE_OFF_STEPS = 2000, 50
 
 
 class TradeOff(NamedTuple):
@@ -59,14 +58,20 @@ def _moments(e: Experiment, z: Array, weights: Array | None) -> tuple[float, flo
     return float(mean), float(np.sqrt(np.average((x - mean) ** 2, weights=weights)))
 
 
+def trade_off_size(e: Experiment) -> tuple[int, int]:
+    """The steps and samples of each run. A sample costs more with each dimension."""
+    return (50, 2000) if e.source.space.binned else (20, min(max(16_384 // e.source.dim, 64), 1000))
+
+
 def trade_off(e: Experiment, sampler: str) -> list[TradeOff]:
     """Purity and spread at each of SCALES, on shared noise, with this sampler in place of e's.
 
     It does not depend on e's own scale, so a move of that finds it in the cache.
     """
     sections = {name: e.section(name) for name in ("data", "schedule", "model", "guidance")}
-    steps = {"kind": sampler, "steps": TRADE_OFF_STEPS, "placement": "log_snr"}
-    sections["sampler"] = steps | {"n_samples": TRADE_OFF_SAMPLES}
+    steps, count = trade_off_size(e)
+    sections["sampler"] = {"kind": sampler, "steps": steps, "n_samples": count}
+    sections["sampler"]["placement"] = "log_snr"
     sections["guidance"]["scale"] = 1
     if sections["model"].get("target") == "previous":  # it suits no other steps than the book's
         del sections["model"]["target"]

@@ -5,9 +5,15 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
-from diffusion_ui.figures.style import SAMPLES, SERIES, Trace, series
+from diffusion_ui.figures.style import SAMPLES, SERIES, Figure, Trace, series
 
 _SAMPLERS = {"ddim": ("ODE (DDIM)", 0, "bottom left"), "ddpm": ("Ancestral (DDPM)", 2, "top right")}
+
+
+def trade_off_alone(e: Experiment) -> Figure:
+    chart = Chart(340)
+    draw_trade_off(chart, e, (0, 1))
+    return chart.figure()
 
 
 def draw_trade_off(chart: Chart, e: Experiment, cell: tuple[int, int]) -> None:

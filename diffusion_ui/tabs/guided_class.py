@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from diffusion_core.analysis.guided import SCALES, TRADE_OFF_SAMPLES, TRADE_OFF_STEPS
+from diffusion_core.analysis.guided import SCALES, trade_off_size
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
 from diffusion_core.result import run
@@ -14,6 +14,7 @@ from diffusion_ui.controls.stage import sampling_stage
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart
 from diffusion_ui.figures import views
+from diffusion_ui.figures.trade_off import trade_off_alone
 from diffusion_ui.notation import tex
 from diffusion_ui.state import links, own_data
 from diffusion_ui.state.visitor import view, visitor
@@ -49,14 +50,19 @@ def class_tab() -> None:
     st.caption(f"Errors are against the class's truth. {_ABOUT[e.guidance.guide]}")
     with st.container():
         readouts.start_warning(e)
-    st.subheader("What guidance combines, and what it trades", anchor=False)
-    with st.container(width=360):
-        sigma = view_control("sigma", 0.8)
-    about = "The pulls with and without the class, and purity against spread as the scale grows"
-    chart(views.inside_guidance(e, sigma), about)
+    if e.source.space.binned:
+        st.subheader("What guidance combines, and what it trades", anchor=False)
+        with st.container(width=360):
+            sigma = view_control("sigma", 0.8)
+        about = "The pulls with and without the class, and purity against spread as the scale grows"
+        chart(views.inside_guidance(e, sigma), about)
+    else:
+        st.subheader("What guidance trades", anchor=False)
+        chart(trade_off_alone(e), "Purity against spread as the scale grows")
+    steps, samples = trade_off_size(e)
     st.caption(
-        f"Each curve tries scales from {SCALES[0]} to {SCALES[-1]}, with {TRADE_OFF_STEPS} steps "
-        f"and {TRADE_OFF_SAMPLES:,} samples. The star is the run above, with its own sampler."
+        f"Each curve tries scales from {SCALES[0]} to {SCALES[-1]}, with {steps} steps "
+        f"and {samples:,} samples. The star is the run above, with its own sampler."
     )
     tune_button(e)
 

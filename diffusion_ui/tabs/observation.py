@@ -17,12 +17,13 @@ from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.guidance import tune_button
 from diffusion_ui.controls.widgets import Scale, ladder, widget
-from diffusion_ui.display import chart, literal, table
+from diffusion_ui.display import chart, table
 from diffusion_ui.figures import observation
 from diffusion_ui.figures.chart import Gesture
-from diffusion_ui.serving.limits import check_study
-from diffusion_ui.state import links
+from diffusion_ui.state import links, own_data
 from diffusion_ui.state.visitor import view, visitor
+from diffusion_ui.tabs.methods import effective_size, method_runs
+from diffusion_ui.tabs.restoration import restoration_tab
 
 _SAMPLES = (10_000, 3000)
 _KEYS = ("guidance.matrix", "guidance.value", "guidance.noise")
@@ -32,6 +33,25 @@ _ERRORS = {"w1": "W1", "mismatch": "Mismatch"}
 def observation_tab() -> None:
     process = view("process")
     plain = links.build(visitor().values, process)[0]
+    if plain.source.shape:
+        restoration_tab(process)
+    elif plain.source.space.binned:
+        _reading_tab(process, plain)
+    else:
+        _nothing_to_draw_on(plain.source.dim)
+
+
+def _nothing_to_draw_on(dim: int) -> None:
+    st.info(
+        f"This tab draws its observation on the data, which takes one or two dimensions, or "
+        f"pictures. This mixture has {dim:,}. From Python, `guidance.matrix` can observe it."
+    )
+    if st.button("Use the digits", type="primary"):
+        visitor().change(own_data.chosen(visitor().state, "digits"), "the example")
+        st.rerun()
+
+
+def _reading_tab(process: str, plain: Experiment) -> None:
     usual = observing.telling_reading(plain.source)
     fixed = usual.settings(plain.source)
     plain.replace({"guidance.kind": "observation", **fixed})  # some data cannot be observed
@@ -52,7 +72,7 @@ def observation_tab() -> None:
     def drawn(gesture: Gesture) -> None:
         _observe(e, _dragged(reading or usual, gesture))
 
-    runs = _runs(e)
+    runs = method_runs(e)
     shown = runs.get(e.guidance.method) or next(iter(runs.values()))
     figure = observation.methods(shown, *(own for name, own in runs.items() if name != "exact"))
     chart(figure, "The observation, and each method's samples over the posterior", None, drawn)
@@ -62,13 +82,7 @@ def observation_tab() -> None:
         f":blue[true] share. Perfect samples score W1 {run(shown).floors['w1']:#.2g}, the floor."
     )
     _numbers(list(runs.values()))
-    if smc := runs.get("smc"):
-        chart(observation.effective_size(smc), "SMC's effective sample size at each step")
-        st.caption(
-            "SMC weighs its samples, and draws them again whenever their effective number falls "
-            "under half. ESS is its lowest value. A low one leaves copies of a few samples, whose "
-            "odds vary from seed to seed."
-        )
+    effective_size(runs)
     tune_button(e)
 
 
@@ -134,17 +148,6 @@ def _observe(e: Experiment, reading: Reading) -> None:
 def _reset(process: str) -> None:
     me = visitor()
     me.change(me.state.forget(*(f"{process}.{key}" for key in _KEYS)), "resetting the observation")
-
-
-def _runs(e: Experiment) -> dict[str, Experiment]:
-    """By method. One that does not apply, or diverges, is named and left out."""
-    runs, refusals = observing.method_runs(e)
-    check_study(list(runs.values()))
-    with st.container():
-        for method, error in refusals.items():
-            st.info(literal(f"{METHODS[method].label} is left out: {error.problem}."))
-    left = readouts.surviving({METHODS[method].label: own for method, own in runs.items()})
-    return {own.guidance.method: own for own in left.values()}
 
 
 def _numbers(runs: list[Experiment]) -> None:
