@@ -16,11 +16,11 @@ Shape = tuple[int, int]
 
 # Each one's label, and whether it hides the place that lies so far down and across, from 0 to 1.
 MASKS: dict[str, tuple[str, Callable[[Array, Array], Array]]] = {
-    "top": ("Top", lambda down, across: down < 0.65),
-    "bottom": ("Bottom", lambda down, across: down > 0.35),
-    "left": ("Left", lambda down, across: across < 0.6),
-    "right": ("Right", lambda down, across: across > 0.4),
-    "middle": ("Middle", lambda down, across: abs(down - 0.5) < 0.27),
+    "top": ("Top", lambda down, across: down < 0.7),
+    "bottom": ("Bottom", lambda down, across: down > 0.3),
+    "left": ("Left", lambda down, across: across < 0.65),
+    "right": ("Right", lambda down, across: across > 0.35),
+    "middle": ("Middle", lambda down, across: abs(down - 0.5) < 0.3),
     "none": ("Nothing", lambda down, across: down < 0),
 }
 _LOST = 1e-4  # a blur that leaves less of a wave than this leaves none

@@ -82,6 +82,10 @@ class Observation:
         return weighted, -np.vecdot(residual, weighted) / 2
 
     @cached_property
+    def longest_row(self) -> float:
+        return float(np.linalg.norm(self.matrix, axis=1).max())
+
+    @cached_property
     def inverse(self) -> Array:
         """A⁺, without the directions that the noise drowns far more than the best one."""
         left, singular, right = self.svd
@@ -174,13 +178,11 @@ def replaced(d: Estimate, seen: Observation) -> Array:
 def dps(d: Estimate, seen: Observation) -> Array:
     """p(o | y) = N(A·D, noise²), with a step over the residual's norm (Chung et al., 2023).
 
-    The step is in proportion to σ, so that it serves any number of levels, and is never longer
-    than the Gaussian's own.
+    The step is in proportion to σ and the norm is a root mean square, so that it serves any number
+    of levels and of rows. It is never longer than the Gaussian's own.
     """
     residual = seen.residual(d.x)
-    norm = (
-        np.linalg.norm(residual, axis=1, keepdims=True) * np.linalg.norm(seen.matrix, axis=1).max()
-    )
+    norm = np.sqrt(np.mean(residual**2, axis=1, keepdims=True)) * seen.longest_row
     weighted = residual / np.maximum(seen.noise**2, d.sigma * norm / _DPS_STEP)
     return d.x + d.sigma**2 * d.slope_times(weighted @ seen.matrix)
 

@@ -21,6 +21,7 @@ from diffusion_core.schedules import MAX_SIGMA, MIN_SIGMA
 Rows = tuple[float | tuple[float, ...], ...]
 
 MAX_OBSERVED = 1024  # rows and columns of a matrix
+_CANDIDATES = 16  # for the default picture
 
 
 @dataclass(frozen=True)
@@ -201,6 +202,23 @@ def _restored(source: Dataset, number: int, mask: str, blur: float, noise: float
         raise SettingError("guidance.pixel_noise", problem) from None
 
 
+@cached
+def _telling_picture(source: Dataset) -> int:
+    """Of the first few, the one whose class the usual mask leaves most in doubt."""
+    s = GuidanceSettings()
+
+    def certainty(number: int) -> float:
+        try:
+            seen = damage.damaged(source, number, s.mask, s.blur, s.pixel_noise)
+            law = guidance.posterior(source.truth, seen)
+        except SettingError:
+            return 2
+        return float(sum(law.weights[law.labels == name].sum() ** 2 for name in source.classes))
+
+    with single_threaded():
+        return min(range(_CANDIDATES), key=certainty) if source.shape else 0
+
+
 def _picture_target(source: Dataset, s: GuidanceSettings) -> Dataset:
     return _restored(source, s.picture, s.mask, s.blur, s.pixel_noise)
 
@@ -236,6 +254,7 @@ GUIDANCE = {
         ("picture", "mask", "blur", "pixel_noise", "method"),
         _picture_target,
         _picture_model,
+        lambda given, source: {"picture": _telling_picture(source)},
         faithful={"guidance.method": "exact"},
         advice=("guidance.method", "try another method, or more steps"),
     ),

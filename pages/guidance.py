@@ -8,7 +8,7 @@ from diffusion_ui.tabs.observation import observation_tab
 
 LOOK_FOR = {
     "class": "Raise the scale: the samples grow purer, then crowd away from the other classes.",
-    "observation": "Observe part of a sample, and see which methods get the odds of the rest right.",
+    "observation": "Observe a part, and see which methods get the odds of the rest right.",
 }
 
 heading("Guidance", LOOK_FOR[view("guidance_tab")])
