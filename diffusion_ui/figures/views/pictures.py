@@ -19,12 +19,12 @@ from diffusion_ui.figures.style import Figure
 from diffusion_ui.figures.views.base import Cell, Drop, View
 
 _FRAMES = 24  # noise does not compress, so these decide a figure's size
-_PAIR_GAP = 4  # pixels
-_MARGIN = {"l": 4, "r": 4, "t": 36, "b": 8}  # where there are no axes and no legend
+_PAIR_GAP = 6  # pixels
+_MARGIN = {"l": 4, "r": 4, "t": 48, "b": 8}  # where there are no axes and no legend
 
 
 class Pictures(View):
-    output_height, lane_rows = 380, (200,)
+    output_height, lane_rows = 400, (180,)
 
     def __init__(self, e: Experiment) -> None:
         super().__init__(e)
@@ -53,14 +53,14 @@ class Pictures(View):
             pooled = self.estimated and not number
             parts = [data.of_class(label) for label in named] or [data]
             count = rows * columns // len(parts)
-            drawn = [_examples(part, count, pooled) for part in parts]
+            drawn = [_examples(part, count, pooled, seed) for seed, part in enumerate(parts)]
             title += ", a class in each column" * (bool(named) and not number)
             pictures = np.stack(drawn, 1).reshape(-1, data.dim)
             self._grid(chart, title, pictures, columns, (number, len(titles)))
         return chart.figure()
 
     def sampling(self, difference: bool = False, drop: Drop = ()) -> Figure:
-        chart, time, rows = Chart(350), self.timeline, self.side
+        chart, time, rows = Chart(340), self.timeline, self.side
         chart.layout["margin"] |= _MARGIN
         picks = thin(len(time.shown), _FRAMES)
         frames = [time.shown[pick] for pick in picks]
@@ -136,11 +136,11 @@ class Pictures(View):
         return panel
 
 
-def _examples(data: Dataset, count: int, pooled: bool) -> Array:
+def _examples(data: Dataset, count: int, pooled: bool, seed: int = 0) -> Array:
     """Draws from the truth, or the user's own pictures, which repeat if they are too few."""
     if pooled and data.pool is not None:
         return np.resize(data.pool[:count], (count, data.dim))
-    return data.truth.sample(count, generator(Stream.REFERENCE))
+    return data.truth.sample(count, generator(Stream.REFERENCE, seed))
 
 
 def _share_width(chart: Chart, left: Panel, right: Panel) -> None:
