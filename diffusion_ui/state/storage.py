@@ -78,7 +78,7 @@ def decode(text: str, files: Files) -> tuple[State, list[str]]:
             pixels = np.frombuffer(files[value["$pictures"]], {1: "u1", 4: "f4"}[value["bytes"]])
             return Pictures.of(pixels.reshape(value["shape"]))
         if "$rows" in value:
-            return np.frombuffer(files[value["$rows"]]).reshape(-1, value["dim"])
+            return np.frombuffer(files[value["$rows"]]).reshape(-1, value["dim"]).tolist()
         if "$labels" in value:
             return Labels.coded(value["names"], np.frombuffer(files[value["$labels"]], np.uint8))
         if "$file" in value:
