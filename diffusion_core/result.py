@@ -10,6 +10,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics, distances, summary
 from diffusion_core.metrics.elbo import Elbo, negative_elbo
 from diffusion_core.metrics.likelihood import first_answers
+from diffusion_core.metrics.novelty import novelty
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.own_code import Loop
@@ -96,11 +97,11 @@ class Evaluation:
 def evaluate(experiment: Experiment, samples: ArrayLike) -> Evaluation:
     """Score any samples, an array or a tensor, against the experiment's data."""
     data = experiment.dataset
-    x = checked_rows(samples, data.dim, "samples")
+    x = checked_rows(samples, data.dim, "samples", data.shape)
     z = data.working(x)
     metrics: dict[str, float | None] = {
-        name: measure(data, z) for name, measure in distances.SAMPLE_METRICS.items()
+        name: measure(data, z) for name, measure in distances.sample_metrics(data).items()
     }
     if data.pool is not None:
-        metrics["novelty"] = distances.novelty(data, data.pool, z)
+        metrics["novelty"] = novelty(data, data.pool, z)
     return Evaluation(experiment, x, metrics, dict(distances.floors(data, len(x))))

@@ -113,7 +113,8 @@ def _run(path: Path, out: Path) -> None:
         report = export.html_page([sampling(experiment)], result)
         texts = export.samples_csv(result), metrics, report
     write_all(out, dict(zip(_OUTPUTS, texts, strict=True)))
-    print(f"TV {result.metrics['tv']:.4f} (floor {result.floors['tv']:.4f}). Wrote {out}")
+    name, floor = next(iter(result.floors.items()))
+    print(f"{name.upper()} {result.metrics[name]:.4f} (floor {floor:.4f}). Wrote {out}")
 
 
 def _publish_sliders(args: argparse.Namespace) -> None:

@@ -59,10 +59,12 @@ def scores(e: Experiment) -> None:
     metrics = Metrics(e)
     with beside_floors(e, metrics, run(e).floors):
         number("kl", metrics["kl"], "noise-free")
-        if "sigma_rule" in e.sampler_kind.keys:
+        if not e.dataset.space.binned:
+            number("novelty", metrics["novelty"], "1 for unseen data")
+        elif "sigma_rule" in e.sampler_kind.keys:
             number("neg_elbo", metrics["neg_elbo"], f"entropy {digits(entropy(e.dataset), 3)}")
             number("prior_kl", metrics["prior_kl"], "0 at best")
-    if e.dataset.estimated:
+    if e.dataset.estimated and e.dataset.space.binned:
         memorisation(e)
 
 

@@ -8,7 +8,7 @@ from diffusion_core.analysis.measure import steady_errors
 from diffusion_core.data.own_points import MAX_HELD_OUT
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import Fix
-from diffusion_core.metrics.distances import DISTANCES, floors
+from diffusion_core.metrics.distances import DISTANCES, chosen_distance, floors
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.own_code import Loop
@@ -37,11 +37,14 @@ class Cause:
 
 @shown()
 def error_budget(
-    e: Experiment, metric: str = "tv", *, model: Denoise | None = None, sampler: Loop | None = None
+    e: Experiment,
+    metric: str | None = None,
+    *,
+    model: Denoise | None = None,
+    sampler: Loop | None = None,
 ) -> list[Cause]:
     """Causes in the order that they are switched on. They sum to the observed `metric`."""
-    if metric not in DISTANCES:
-        raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
+    metric = chosen_distance(e.dataset, metric)
     e = e.using(model, sampler)
     best = _with_best_model(e)
     stages = _paired_stages(e) if e.model.paired else _stages(e, best)
@@ -91,7 +94,11 @@ def _paired_stages(e: Experiment) -> dict[str, tuple[Experiment, Fix]]:
 
 
 def _model_fix(e: Experiment) -> Fix:
-    return e.model_kind.advice(e.training, steady_errors(e)["mismatch"] > 0.05)
+    errors = steady_errors(e)
+    if "mismatch" in errors:
+        return e.model_kind.advice(e.training, errors["mismatch"] > 0.05)
+    floor = floors(e.dataset, e.sampler.n_samples)["w1"]
+    return e.model_kind.advice(e.training, errors["w1"] > 3 * floor)
 
 
 def largest_cause(causes: list[Cause]) -> Cause:

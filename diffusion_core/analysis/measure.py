@@ -2,7 +2,7 @@
 
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
-from diffusion_core.metrics.distances import DISTANCES, kl_divergence
+from diffusion_core.metrics.distances import distances_of, kl_divergence
 from diffusion_core.numerics.cache import cached
 from diffusion_core.sampling.density import Density
 from diffusion_core.sampling.runs import steady_output
@@ -15,7 +15,9 @@ def steady_errors(e: Experiment, true_start: bool = False) -> dict[str, float]:
     Only these numbers are cached, so a long study does not push results out of the cache.
     """
     output = steady_output(e, true_start)
-    errors = {name: distance(e.dataset, output) for name, distance in DISTANCES.items()}
+    errors = {
+        name: distance(e.dataset, output) for name, distance in distances_of(e.dataset).items()
+    }
     if isinstance(output, Density) and not METRICS["kl"].unavailable(e):
         errors["kl"] = kl_divergence(e.dataset.truth, output)
     return errors

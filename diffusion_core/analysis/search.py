@@ -11,7 +11,7 @@ from diffusion_core.analysis.cost import sampling_seconds
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.metrics.distances import distances_of
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.progress import part_of
 from diffusion_core.sampling.runs import model_calls, steady_output, why_no_density
@@ -45,7 +45,10 @@ class Search:
 
     def _errors(self, e: Experiment) -> dict[str, float]:
         output = steady_output(e)
-        return {name: distance(self.target, output) for name, distance in DISTANCES.items()}
+        return {
+            name: distance(self.target, output)
+            for name, distance in distances_of(self.target).items()
+        }
 
     def score(self, changes: Changes) -> float:
         if self.trials >= self.budget:
@@ -59,7 +62,7 @@ class Search:
                 errors = self._errors(candidate)
         except SettingError:
             return _REFUSED
-        harm = max((errors[n] / self.given[n] - 1 for n in DISTANCES if n in self.given), default=0)
+        harm = max((errors[name] / given - 1 for name, given in self.given.items()), default=0)
         if errors[self.metric] < self.lowest and harm <= 0 and model_calls(candidate) <= self.calls:
             self.best, self.lowest = candidate, errors[self.metric]
         return errors[self.metric] * (1 + 3 * max(harm, 0))

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.metrics.distances import distances_of
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.progress import part_of
 from diffusion_core.sampling.runs import draw_particles
@@ -30,10 +30,12 @@ def is_clear_gain(before: Experiment, after: Experiment, metric: str) -> bool:
             seed = {"sampler.seed": _FIRST_SEED + number}
             old, new = (draw_particles(e.replace(seed)).final for e in (before, after))
         for found, judge in ((gains, dataset), (resampled, _resampled(dataset, number))):
-            found.append([d(judge, old) - d(judge, new) for d in DISTANCES.values()])
+            found.append([d(judge, old) - d(judge, new) for d in distances_of(dataset).values()])
     spread = np.std(resampled, axis=0, ddof=1) / (1 if dataset.estimated else _ROUNDS**0.5)
     gain, margin = np.mean(gains, axis=0), stdtrit(_ROUNDS - 1, 0.975) * spread
-    return bool((gain > margin)[list(DISTANCES).index(metric)] and (gain >= -margin).all())
+    return bool(
+        (gain > margin)[list(distances_of(dataset)).index(metric)] and (gain >= -margin).all()
+    )
 
 
 def _resampled(dataset: Dataset, number: int) -> Dataset:

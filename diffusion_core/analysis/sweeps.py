@@ -13,7 +13,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import specs
 from diffusion_core.metrics import METRICS, Metrics
-from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.metrics.distances import DISTANCES, distances_of
 from diffusion_core.models import trained_network
 from diffusion_core.models.network import Network
 from diffusion_core.models.own import Denoise
@@ -31,7 +31,7 @@ def sweep(
     experiment: Experiment,
     grid: Grid,
     *,
-    metrics: Sequence[str] = ("tv", "w1", "mismatch", "kl"),
+    metrics: Sequence[str] | None = None,
     noise_free: bool = True,
     executor: Executor | None = None,
     model: Denoise | None = None,
@@ -44,6 +44,8 @@ def sweep(
     network trains once, on a worker, and is sent to the points that use it. The keyword arguments
     of a user's `sampler` are swept as "sampler.NAME".
     """
+    if metrics is None:
+        metrics = [*distances_of(experiment.dataset), *["kl"] * experiment.dataset.space.binned]
     metrics = [metrics] if isinstance(metrics, str) else metrics
     return list(sweep_rows(experiment.using(model, sampler), grid, metrics, noise_free, executor))
 

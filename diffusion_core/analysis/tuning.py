@@ -7,7 +7,7 @@ import numpy as np
 from diffusion_core.analysis.search import BudgetSpent, Changes, Search, ends
 from diffusion_core.analysis.significance import is_clear_gain
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import DISTANCES
+from diffusion_core.metrics.distances import chosen_distance
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.own_code import Loop
@@ -21,7 +21,7 @@ _KNOTS = 10  # free levels; longer lists are interpolated between them
 
 def tuning_metric(e: Experiment) -> str:
     """An ODE solver's error is where its map puts each quantile, which is what w1 measures."""
-    return "w1" if e.sampler_kind.order else "tv"
+    return "w1" if e.sampler_kind.order else chosen_distance(e.dataset, None)
 
 
 @shown()
@@ -38,9 +38,7 @@ def tune(
     With `hold_ends`, the first and the last noise level stay where they are.
     """
     experiment = experiment.using(model, sampler)
-    metric = metric or tuning_metric(experiment)
-    if metric not in DISTANCES:
-        raise ValueError(f"metric must be one of {', '.join(DISTANCES)}, not {metric!r}")
+    metric = chosen_distance(experiment.dataset, metric or tuning_metric(experiment))
     search = Search(experiment, metric, hold_ends)
     kind = experiment.sampler_kind
     every_step = visits_every_step(experiment.noise_schedule, experiment.sampler)

@@ -11,7 +11,7 @@ from diffusion_core.analysis.cost import sampling_seconds
 from diffusion_core.analysis.measure import steady_errors
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import DISTANCES, floors, leading_distance
+from diffusion_core.metrics.distances import DISTANCES, distances_of, floors, leading_distance
 from diffusion_core.numerics.cache import cached
 from diffusion_core.sampling.runs import particles, why_no_density
 
@@ -56,7 +56,9 @@ def standing(e: Experiment, metric: str | None = None) -> Standing:
     if metric:
         return _standing(e, metric)
     leading = _standing(e, leading_distance(e.dataset))
-    worst = max((_standing(e, name) for name in DISTANCES), key=lambda found: found.ratio)
+    worst = max(
+        (_standing(e, name) for name in distances_of(e.dataset)), key=lambda found: found.ratio
+    )
     return worst if leading.near_floor and worst.ratio > _FAR else leading
 
 
@@ -107,7 +109,7 @@ def _gains(e: Experiment, trial: Experiment, now: Standing) -> bool:
     goal = now.error - max(now.error / 5, now.floor / 2)
     if not why_no_density(trial) and steady_errors(trial)[now.metric] > goal:
         return False  # the density says so without noise, and sooner than samples
-    pairs = [(_standing(e, name), _standing(trial, name)) for name in DISTANCES]
+    pairs = [(_standing(e, name), _standing(trial, name)) for name in distances_of(e.dataset)]
     return _standing(trial, now.metric).error < goal and all(
         new.error < old.error + old.floor for old, new in pairs
     )

@@ -12,13 +12,15 @@ from diffusion_core.numerics.arrays import Array, as_array
 from diffusion_core.numerics.streams import Stream, generator
 
 
-def checked_rows(values: ArrayLike, dim: int, name: str) -> Array:
-    """An array or a tensor as (n, dim) finite numbers."""
+def checked_rows(
+    values: ArrayLike, dim: int, name: str, picture: tuple[int, int] | None = None
+) -> Array:
+    """An array or a tensor as (n, dim) finite numbers. Pictures may keep their own shape."""
     try:
         x = as_array(values).astype(float, casting="same_kind")
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be numbers, in rows of equal length") from None
-    if not x.size or (x.shape[1:] != (dim,) and (x.ndim, dim) != (1, 1)):
+    if not x.size or (x.shape[1:] not in ((dim,), picture) and (x.ndim, dim) != (1, 1)):
         wanted = "(n,) or (n, 1)" if dim == 1 else f"(n, {dim})"
         raise ValueError(f"{name} must be shaped {wanted}, as the data is, not {x.shape}")
     x = x.reshape(len(x), dim)

@@ -6,12 +6,21 @@ from dataclasses import dataclass
 from diffusion_core.experiment import Experiment
 from diffusion_core.guidance import class_share
 from diffusion_core.metrics import distances, elbo, likelihood
+from diffusion_core.metrics.novelty import novelty
 from diffusion_core.numerics.cache import cached
 from diffusion_core.sampling.runs import densities, particles, record, resamples, why_no_density
 
 
 def _always(e: Experiment) -> str | None:
     return None
+
+
+def _needs_bins(e: Experiment) -> str | None:
+    return None if e.dataset.space.binned else "It is computed in 1D and 2D only."
+
+
+def _needs_many_dimensions(e: Experiment) -> str | None:
+    return "It takes the place of TV above two dimensions." if e.dataset.space.binned else None
 
 
 def _needs_density(e: Experiment) -> str | None:
@@ -31,7 +40,7 @@ def _needs_ddpm(e: Experiment) -> str | None:
         return "The ELBO belongs to ancestral sampling (DDPM)."
     if e.sampler.sigma_rule == "fixed" and e.sampler.sigma_t < 1e-9:
         return "With σₜ = 0 the bound is infinite."
-    return None
+    return _needs_bins(e)
 
 
 def _needs_training_set(e: Experiment) -> str | None:
@@ -44,7 +53,7 @@ def _needs_class(e: Experiment) -> str | None:
 
 
 def _needs_gaussian_start(e: Experiment) -> str | None:
-    return "It is infinite for a uniform start." if e.sampler.start == "uniform" else None
+    return "It is infinite for a uniform start." if e.sampler.start == "uniform" else _needs_bins(e)
 
 
 @dataclass(frozen=True)
@@ -60,12 +69,13 @@ METRICS = {
         "Total variation",
         "The share of the samples that lie in the wrong histogram bin.",
         lambda e: distances.total_variation(e.dataset, particles(e).final),
+        _needs_bins,
     ),
     "w1": Metric(
         "Wasserstein-1",
-        "How far the average sample must move to match the truth. In 2D it is sliced: the mean "
-        "over 16 directions, in standard units for your own points. A log-like column is "
-        "measured on that scale.",
+        "How far the average sample must move to match the truth. Above 1D it is sliced: the mean "
+        "over 16 directions in 2D and up to 32 beyond, in standard units for your own data. A "
+        "log-like column is measured on that scale.",
         lambda e: distances.wasserstein(e.dataset, particles(e).final),
     ),
     "mismatch": Metric(
@@ -73,10 +83,18 @@ METRICS = {
         "How far each mode's share, centre and width are from the truth's: 0 if they agree, 1 if "
         "nothing overlaps. A curve, or a set of points, counts as many small modes.",
         lambda e: distances.mode_mismatch(e.dataset, particles(e).final),
+        _needs_bins,
+    ),
+    "frechet": Metric(
+        "Fréchet distance",
+        "How far the samples' mean and covariance are from the truth's. It is blind to all else: "
+        "one Gaussian with the right moments scores as well as perfect samples.",
+        lambda e: distances.frechet_distance(e.dataset, particles(e).final),
+        _needs_many_dimensions,
     ),
     "mode_error": Metric(
         "Mass in the wrong mode",
-        "The share of the samples that would have to change mode.",
+        "The share of the samples that would have to change mode; for labelled pictures, class.",
         lambda e: distances.mode_error(e.dataset, particles(e).final),
     ),
     "tv_noise_free": Metric(
@@ -110,7 +128,9 @@ METRICS = {
         lambda e: elbo.negative_elbo(e).total,
         _needs_ddpm,
     ),
-    "entropy": Metric("Entropy", "The data's entropy, in nats.", lambda e: elbo.entropy(e.dataset)),
+    "entropy": Metric(
+        "Entropy", "The data's entropy, in nats.", lambda e: elbo.entropy(e.dataset), _needs_bins
+    ),
     "prior_kl": Metric(
         "Prior KL",
         "KL[q(z_T) ‖ start] in nats: how far the forward process ends from where sampling starts.",
@@ -121,7 +141,7 @@ METRICS = {
         "Novelty",
         "The samples' distance to the training points, over that of unseen data. Near 0 the model "
         "has memorised; near 1 it has not.",
-        lambda e: distances.novelty(e.dataset, e.training.points, particles(e).final),
+        lambda e: novelty(e.dataset, e.training.points, particles(e).final),
         _needs_training_set,
     ),
     "purity": Metric(

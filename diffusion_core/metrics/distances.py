@@ -1,21 +1,23 @@
 """How far samples, or a density, are from the truth: the mixture, or the held-out points."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
 from diffusion_core.data.dataset import Dataset
+from diffusion_core.metrics.frechet import Moments, frechet
 from diffusion_core.metrics.mismatch import ModeFit, hellinger
 from diffusion_core.mixture import Mixture
-from diffusion_core.numerics.arrays import Array, distinct_rows
+from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.sampling.density import Density
 
 _SLICES = 16
+_PRINCIPAL = 32  # directions along which the Fréchet distance compares whole covariances
 _SHARES = (np.arange(8192) + 0.5) / 8192
 
 
@@ -38,30 +40,58 @@ def mode_masses(mixture: Mixture, x: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    masses: Array  # in the histogram's cells
-    directions: Array  # (slices, d)
+    directions: Array  # (slices, d); above 2D, the truth's principal ones come first
     cdfs: list[tuple[Array, Array]]  # along each direction: (shares, the values at them)
     modes: Array
-    fit: ModeFit
 
 
 @cached
 def reference(dataset: Dataset) -> Reference:
-    angles = np.arange(_SLICES) * math.pi / _SLICES
-    directions = (
-        np.column_stack([np.cos(angles), np.sin(angles)]) if dataset.dim == 2 else np.eye(1)
-    )
-    truth, held_out = dataset.truth, dataset.held_out
+    truth, held_out, directions = dataset.truth, dataset.held_out, _slices(dataset)
     if held_out is None:
         cdfs = [_cdf_table(truth.projected(direction)) for direction in directions]
-        modes = np.bincount(truth.modes, truth.weights)
-        masses = truth.bin_masses(dataset.edges)
-        return Reference(masses, directions, cdfs, modes, ModeFit.perfect(truth))
+        return Reference(directions, cdfs, np.bincount(truth.modes, truth.weights))
     steps = np.repeat(np.arange(len(held_out) + 1) / len(held_out), 2)[1:-1]  # a staircase
-    cdfs = [(steps, np.repeat(np.sort(held_out @ direction), 2)) for direction in directions]
-    masses = histogram(held_out, dataset.edges)
-    modes = mode_masses(truth, held_out)
-    return Reference(masses, directions, cdfs, modes, ModeFit.of(truth, held_out))
+    cdfs = [(steps, np.repeat(np.sort(along), 2)) for along in directions @ held_out.T]
+    return Reference(directions, cdfs, mode_masses(truth, held_out))
+
+
+def _slices(dataset: Dataset) -> Array:
+    """Principal directions see the modes; random ones give every axis a part."""
+    if dataset.dim == 1:
+        return np.eye(1)
+    if dataset.dim == 2:
+        angles = np.arange(_SLICES) * math.pi / _SLICES
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+    random = generator(Stream.REFERENCE).standard_normal((_SLICES, dataset.dim))
+    random /= np.linalg.norm(random, axis=1, keepdims=True)
+    return np.concatenate([_principal(dataset)[:_SLICES], random])
+
+
+@cached
+def _principal(dataset: Dataset) -> Array:
+    return dataset.truth.principal(_PRINCIPAL)
+
+
+@cached
+def _true_masses(dataset: Dataset) -> Array:
+    if dataset.held_out is None:
+        return dataset.truth.bin_masses(dataset.edges)
+    return histogram(dataset.held_out, dataset.edges)
+
+
+@cached
+def _true_fit(dataset: Dataset) -> ModeFit:
+    if dataset.held_out is None:
+        return ModeFit.perfect(dataset.truth)
+    return ModeFit.of(dataset.truth, dataset.held_out)
+
+
+@cached
+def _true_moments(dataset: Dataset) -> Moments:
+    if dataset.held_out is None:
+        return Moments.of_mixture(dataset.truth, _principal(dataset))
+    return Moments.of_points(dataset.held_out, _principal(dataset))
 
 
 def _cdf_table(mixture: Mixture) -> tuple[Array, Array]:
@@ -84,13 +114,13 @@ def total_variation(dataset: Dataset, output: Array | Density) -> float:
         masses = output.bin_masses(dataset.edges[0])
     else:
         masses = histogram(output, dataset.edges)
-    difference = masses - reference(dataset).masses
+    difference = masses - _true_masses(dataset)
     return float(np.abs(difference).sum() + abs(difference.sum())) / 2
 
 
 def wasserstein(dataset: Dataset, output: Array | Density) -> float:
-    """The mean gap between quantiles, in the data's units. In 2D, the mean over 16 directions,
-    in working units, as the two columns' own units may differ."""
+    """The mean gap between quantiles, in the data's units. Above 1D, the mean over several
+    directions, in working units, as the columns' own units may differ."""
     if isinstance(output, Density):
         quantiles = output.quantiles(_SHARES)[None]
     else:
@@ -112,24 +142,52 @@ def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:
         fit = ModeFit.of(dataset.truth, output.positions[:, None], output.weights)
     else:
         fit = ModeFit.of(dataset.truth, output)
-    return hellinger(fit, reference(dataset).fit)
+    return hellinger(fit, _true_fit(dataset))
 
 
-DISTANCES = {"tv": total_variation, "w1": wasserstein, "mismatch": mode_mismatch}
-SAMPLE_METRICS = {**DISTANCES, "mode_error": mode_error}  # those with a floor
+def frechet_distance(dataset: Dataset, samples: Array) -> float:
+    """Between Gaussians with the samples' and the truth's moments, in working units."""
+    return frechet(_true_moments(dataset), Moments.of_points(samples, _principal(dataset)))
+
+
+Distances = dict[str, Callable[..., float]]
+
+_BINNED: Distances = {"tv": total_variation, "w1": wasserstein, "mismatch": mode_mismatch}
+_UNBINNED: Distances = {"w1": wasserstein, "frechet": frechet_distance}
+DISTANCES = _BINNED | _UNBINNED
+
+
+def distances_of(dataset: Dataset) -> Distances:
+    """Those that have a meaning in the data's dimension."""
+    return _BINNED if dataset.space.binned else _UNBINNED
+
+
+def sample_metrics(dataset: Dataset) -> Distances:
+    """Those with a floor."""
+    return distances_of(dataset) | {"mode_error": mode_error}
+
+
+def chosen_distance(dataset: Dataset, name: str | None) -> str:
+    """By default tv, or w1 above two dimensions."""
+    known = distances_of(dataset)
+    if name is not None and name not in known:
+        raise ValueError(f"metric must be one of {', '.join(known)}, not {name!r}")
+    return name or next(iter(known))
 
 
 def leading_distance(dataset: Dataset) -> str:
     """The distance to show first: tv, unless its bins are too many to fill, as in 2D, or so wide
     that one of them can hide a mode."""
-    if reference(dataset).fit.spike_share > 0.1:  # beside a spike, any width would be gross
+    if not dataset.space.binned:
+        return "w1"
+    if _true_fit(dataset).spike_share > 0.1:  # beside a spike, any width would be gross
         return "tv"
     bin_width = np.diff(dataset.edges[0]).max()
     return "tv" if dataset.dim == 1 and bin_width <= 2 * dataset.finest else "mismatch"
 
 
 def distances_in_order(dataset: Dataset) -> list[str]:
-    return list(dict.fromkeys([leading_distance(dataset), *DISTANCES]))
+    return list(dict.fromkeys([leading_distance(dataset), *distances_of(dataset)]))
 
 
 def kl_divergence(truth: Mixture, output: Density) -> float:
@@ -146,27 +204,12 @@ def floors(dataset: Dataset, count: int) -> dict[str, float]:
     """What `count` perfect samples score, averaged over a few draws. For points, perfect samples
     are training points, so this includes the held-out set's own noise."""
     rng = generator(Stream.REFERENCE)
-    scores = []
-    for _ in range(int(np.clip(400_000 // (count * dataset.dim**3), 1, 8))):
+    measures, scores = sample_metrics(dataset), []
+    draws = 400_000 // dataset.dim**3 if dataset.space.binned else 1_100_000 // dataset.dim
+    for _ in range(int(np.clip(draws // count, 1, 8))):
         if dataset.pool is None:
             x = dataset.truth.sample(count, rng).astype(np.float32)
         else:
             x = dataset.pool[rng.integers(len(dataset.pool), size=count)]
-        scores.append([measure(dataset, x) for measure in SAMPLE_METRICS.values()])
-    return dict(zip(SAMPLE_METRICS, np.mean(scores, axis=0).tolist(), strict=True))
-
-
-def novelty(dataset: Dataset, training: Array, samples: Array) -> float | None:
-    """The samples' median distance to the training set, over that of unseen true points.
-
-    Near 0 the model copies its training points; near 1 it does not. None if unseen points
-    coincide with training points too, as whole numbers do.
-    """
-    from scipy.spatial import KDTree  # slow to import, and only needed here
-
-    unseen = dataset.held_out
-    if unseen is None:
-        unseen = dataset.truth.sample(2000, generator(Stream.REFERENCE))
-    tree = KDTree(distinct_rows(training), balanced_tree=False)
-    usual, own = (float(np.median(tree.query(x[:2000])[0])) for x in (unseen, samples))
-    return own / usual if usual else None
+        scores.append([measure(dataset, x) for measure in measures.values()])
+    return dict(zip(measures, np.mean(scores, axis=0).tolist(), strict=True))

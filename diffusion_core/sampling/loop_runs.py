@@ -9,7 +9,7 @@ from diffusion_core.own_code import Loop
 from diffusion_core.sampling.density import Density
 from diffusion_core.sampling.dry_run import DryRun, guided_calls
 from diffusion_core.sampling.own_sampler import run_loop
-from diffusion_core.sampling.particles import KEPT_VALUES, Particles
+from diffusion_core.sampling.particles import Particles, kept_paths
 from diffusion_core.schedules import CLEAN
 
 
@@ -17,7 +17,7 @@ def loop_particles(
     e: Experiment, loop: Loop, z: Array, rng: np.random.Generator, kept: int = 0
 ) -> Particles:
     """The frames are the start, the levels that the loop asked about, and the samples."""
-    kept = kept or max(1, KEPT_VALUES // z.shape[1])
+    kept = kept or kept_paths(z.shape[1])
     sigmas = np.array([level.sigma for level in e.levels])
     run = run_loop(loop, e.denoiser(), e.levels[0].scaled(z), sigmas, rng, kept)
     calls = guided_calls(run.calls, z.shape[1], e.denoiser) if e.guidance_kind.keys else run.calls

@@ -11,7 +11,10 @@ from diffusion_core.progress import Progress, report
 from diffusion_core.samplers.steps import History, Step, check_bounded, frame_numbers
 from diffusion_core.sampling.dry_run import DryRun
 
-KEPT_VALUES = 4000  # coordinates recorded in each frame
+
+def kept_paths(dim: int) -> int:
+    """How many particles are recorded: 4,000 coordinates in each frame, or a grid of pictures."""
+    return max(64, 4000 // dim)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ def carry_particles(
 ) -> Particles:
     """Raises DivergenceError once a coordinate passes `bound`."""
     frames = frame_numbers(steps)
-    kept = min(len(z), max(1, KEPT_VALUES // z.shape[1]))
+    kept = min(len(z), kept_paths(z.shape[1]))
     paths = np.empty((len(frames), kept, z.shape[1]), z.dtype)
     paths[0] = z[:kept]
     done, frame = 0, 1

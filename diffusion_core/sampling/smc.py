@@ -15,7 +15,7 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.streams import normals
 from diffusion_core.progress import Progress, report
 from diffusion_core.samplers.steps import Denoiser, Step, check_bounded, frame_numbers
-from diffusion_core.sampling.particles import KEPT_VALUES, Particles
+from diffusion_core.sampling.particles import Particles, kept_paths
 from diffusion_core.schedules import Level
 
 
@@ -36,7 +36,7 @@ def carry_weighted(
     rng: np.random.Generator,
     bound: float,
 ) -> Particles:
-    known, seen, kept = _Known(guided.model), guided.seen, max(1, KEPT_VALUES // z.shape[1])
+    known, seen, kept = _Known(guided.model), guided.seen, kept_paths(z.shape[1])
     steps = sampler(known)
     frames, paths, shares = frame_numbers(steps), [z[:kept]], [1.0]
     log_weights, share = np.zeros(len(z)), 1.0  # without the current log p̃

@@ -5,6 +5,8 @@ import pprint
 
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
+from diffusion_core.metrics import METRICS
+from diffusion_core.metrics.distances import chosen_distance
 
 MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
 
@@ -41,10 +43,11 @@ def script(e: Experiment) -> str:
         lines.append(f'settings["data"]["points"] = json.loads({json.dumps(points)!r})')
     if labels:
         lines.append(f'settings["data"]["labels"] = json.loads({json.dumps(labels)!r})')
+    metric = chosen_distance(e.dataset, None)
     lines += [
         "",
         "result = run(Experiment.from_dict(settings))",
         "samples = result.samples",
-        'print(len(samples), "samples, total variation", result.metrics["tv"])',
+        f'print(len(samples), "samples, {METRICS[metric].label}", result.metrics["{metric}"])',
     ]
     return "\n".join(lines) + "\n"

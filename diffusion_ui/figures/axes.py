@@ -7,9 +7,9 @@ from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.panel import Axis
 
 
-def view_box(e: Experiment) -> Array:
+def view_box(e: Experiment, data_box: Array | None = None) -> Array:
     """(2, d): holds the data and unit noise. It ignores the sliders, so that axes hold still."""
-    low, high = e.dataset.box
+    low, high = e.dataset.box if data_box is None else data_box
     if e.process == "score":
         return np.array([low - (high - low) / 5, high + (high - low) / 5])
     return np.array([np.minimum(low, -3), np.maximum(high, 3)])

@@ -24,6 +24,7 @@ from diffusion_ui.figures.views.base import Drop, View
 from diffusion_ui.figures.views.line import Line
 from diffusion_ui.figures.views.pictures import Pictures
 from diffusion_ui.figures.views.plane import Plane
+from diffusion_ui.figures.views.projection import Projection
 
 _TRAINING_HEIGHT = 380
 _PREVIEW = f"Its samples, in {PREVIEW_STEPS} quick steps"
@@ -32,7 +33,7 @@ _PREVIEW = f"Its samples, in {PREVIEW_STEPS} quick steps"
 def view_of(e: Experiment) -> View:
     if e.dataset.shape:
         return Pictures(e)
-    return {1: Line, 2: Plane}[e.dataset.dim](e)
+    return {1: Line, 2: Plane}.get(e.dataset.dim, Projection)(e)
 
 
 def _unguided(e: Experiment) -> View:

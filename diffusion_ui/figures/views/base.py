@@ -55,6 +55,7 @@ class View:
 
     def __init__(self, e: Experiment) -> None:
         self.e, self.truth, self.box = e, e.dataset.truth, view_box(e)
+        self.data_box = e.dataset.box
         self.estimated = estimated = e.dataset.estimated
         self.truth_name = "Estimated density" if estimated else "Truth"
         self.to_class = e.guidance.kind == "class"
@@ -72,6 +73,10 @@ class View:
             return self.e.dataset.space.binned
         return getattr(type(self), figure) is not _left_out
 
+    def seen(self, x: Array) -> Array:
+        """Points, (…, d), in the coordinates that are drawn."""
+        return x
+
     @cached_property
     def timeline(self) -> Timeline:
         return Timeline.of_run(self.e)
@@ -79,7 +84,7 @@ class View:
     @property
     def path_count(self) -> int:
         """Noisy paths soon become a scribble, and smooth ones show the flow."""
-        return 6 // self.e.dataset.dim if rehearsal(self.e).noisy else 40
+        return 6 // min(self.e.dataset.dim, 2) if rehearsal(self.e).noisy else 40
 
     def guidance_moves(self, sigma: float, y: Array) -> list[tuple[Array, str, str]]:
         """D − y of the guide, the conditional model and the guided one, with colour and name."""
@@ -96,7 +101,7 @@ class View:
         """(modes, 2, d): the mean and std of each mode that gets a number, in their order."""
         order = mode_order(self.e.dataset) or []
         components = np.argsort(self.truth.modes)[order if len(order) > 1 else []]
-        return np.stack([self.truth.means[components], self.truth.stds[components]], 1)
+        return np.stack([self.truth.means[components], self.truth.widths[components]], 1)
 
     def draw_dropped(self, panel: Panel, drop: Drop) -> None:
         """Let a click drop a particle, and show the one that was. In 1D, time runs across."""
@@ -130,7 +135,7 @@ class View:
     def mark_training_points(self, panel: Panel, symbol: str) -> None:
         """Show a training set that is small enough to be copied. Without a second axis, at 0."""
         if self.e.model_kind.uses_points and len(points := self.e.training.points) <= 200:
-            x, y, *_ = *points.T, np.zeros(len(points))
+            x, y, *_ = *self.seen(points).T, np.zeros(len(points))
             line = {"color": GUIDE, "width": 1.5}
             panel.dots(x, y, GUIDE, "Training points", 9, symbol=symbol, line=line)
 

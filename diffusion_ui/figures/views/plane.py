@@ -29,6 +29,12 @@ _ARROWS = 17  # along each axis
 class Plane(View):
     lane_rows, most_lanes = (250,), 3
 
+    def axis(self, box: Array, number: int) -> Axis:
+        return data_axis(self.e, box, number)
+
+    def seen_law(self, mixture: Mixture) -> Mixture:
+        return mixture
+
     def thumbnail(self) -> Array:
         box = self.truth.box(3.5)
         pixel, (x, y) = np.ptp(box, axis=0).max() / 160, box.mean(0)
@@ -41,11 +47,11 @@ class Plane(View):
         if data.units.slope:
             self._draw_as_given(chart)
             title, cell = "Decorrelated", (1, 2)
-        panel = self._panel(chart, title, cell, data.box)
+        panel = self._panel(chart, title, cell, self.data_box)
         if classes and len(data.classes) > 1:
             for place, mark in enumerate(class_marks(data)):
                 if mark.data.pool is None:
-                    x, y, masses = _masses(panel, mark.data.truth, 160)
+                    x, y, masses = _masses(panel, self.seen_law(mark.data.truth), 160)
                     x = x + 1e-6 * place * np.ptp(x)  # Plotly draws one image in each exact place
                     panel.shade(x, y, masses, masses.max() or 1, mark.colour, top=0.85)
                     panel.dots([np.nan], [np.nan], mark.colour, mark.name, 9)  # for the legend
@@ -84,7 +90,7 @@ class Plane(View):
         panel.cloud([z], GUIDE, "zₜ", 11, symbol="x")
         panel = self._panel(chart, titles[1], (1, 2))
         _shade(panel, marginal(self.truth, level))
-        panel.cloud(particles(self.e).paths[frame, :1000], MODEL, "Model: Pr")
+        panel.cloud(self.seen(particles(self.e).paths)[frame, :1000], MODEL, "Model: Pr")
         panel.cloud([z], GUIDE, "zₜ", 11, symbol="x")
         return chart.figure()
 
@@ -118,7 +124,7 @@ class Plane(View):
         return chart.figure()
 
     def guidance_field(self, chart: Chart, sigma: float, cell: Cell) -> None:
-        box = self.e.dataset.box
+        box = self.data_box
         panel = self._panel(chart, f"The pull D − y at σ = {sigma:.3g}", cell, box)
         _shade(panel, self.e.source.truth, 96, GUIDE)
         moves = self.guidance_moves(sigma, y := grid_points(box, 9))
@@ -128,9 +134,10 @@ class Plane(View):
             panel.arrows(y, room * move / (longest + 0.2 * room), colour, name)
 
     def sampling(self, difference: bool = False, drop: Drop = ()) -> Figure:
-        chart, paths, time = Chart(STAGE_HEIGHT), particles(self.e).paths, self.timeline
+        chart, paths, time = Chart(STAGE_HEIGHT), self.seen(particles(self.e).paths), self.timeline
         panel = self._animate(chart, "From noise to data", paths, time, rehearsal(self.e).noisy)
-        self.draw_dropped(panel, drop)
+        if self.draws("drop"):
+            self.draw_dropped(panel, drop)
         if difference:
             self._difference(chart)
         else:
@@ -145,34 +152,34 @@ class Plane(View):
         self.mark_training_points(chart.panels[-1], "x-thin")
 
     def given(self, chart: Chart, samples: Array, title: str, cell: Cell = (0, 1)) -> None:
-        panel = self._panel(chart, title, cell, self.e.dataset.box)
-        shown = samples[: _MAX_DOTS // max(1, cell[1] - 1)]
+        panel = self._panel(chart, title, cell, self.data_box)
+        shown = self.seen(samples[: _MAX_DOTS // max(1, cell[1] - 1)])
         panel.cloud(shown, fade(SAMPLES, 0.75), "Samples")
         _outline(panel, self.truth, TRUTH, self.truth_name)
 
     def changing(self, chart: Chart, clouds: Array, title: str, cell: Cell) -> None:
-        panel = self._panel(chart, title, cell, self.e.dataset.box)
+        panel = self._panel(chart, title, cell, self.data_box)
         _outline(panel, self.truth, TRUTH, self.truth_name)
         panel.moving_dots(clouds, fade(SAMPLES, 0.75), "Samples")
 
     def lane(
         self, chart: Chart, title: str, cell: Cell, row: int, frames: list[int], clock: Axis
     ) -> None:
-        across, up = (data_axis(self.e, self.e.dataset.box, axis) for axis in (0, 1))
+        across, up = (self.axis(self.data_box, axis) for axis in (0, 1))
         across = replace(across, title=self.lane_score(), ticks=False)
         up = replace(up, title="", ticks=False)
         panel = chart.panel(title, across, up, cell, row, not self.estimated)
         _shade(panel, self.truth)
         # A path runs straight between its steps, however many calls each takes.
         reached, first = np.unique(frames, return_index=True)
-        steps = particles(self.e).paths[reached, :600].reshape(len(reached), -1)
+        steps = self.seen(particles(self.e).paths)[reached, :600].reshape(len(reached), -1)
         paths = resampled(first, steps, np.arange(len(frames))).reshape(len(frames), -1, 2)
         panel.moving_dots(paths, fade(SAMPLES, 0.75), "Samples")
         _trails(panel, paths[:, : min(self.path_count, 24)])
 
     def _difference(self, chart: Chart) -> None:
         """Where the samples are too many or too few, in standard errors of a perfect sampler."""
-        box, samples = self.e.dataset.box, particles(self.e).final
+        box, samples = self.data_box, self.seen(particles(self.e).final)
         edges, count = grid(box, 48), len(samples)
         true = self.truth.bin_masses(edges)
         excess = count * (histogram(samples, edges) - true) / np.sqrt(count * true + 1)
@@ -185,7 +192,7 @@ class Plane(View):
     def _draw_tilted(self, panel: Panel) -> None:
         _shade(panel, self.e.source.truth, 96, GUIDE)
         panel.dots([np.nan], [np.nan], fade(GUIDE, 0.5), "All the data", 10, symbol="square")
-        edges = grid(self.e.dataset.box, 120)
+        edges = grid(self.data_box, 120)
         x, y = map(centres, edges)
         number = panel.contours(x, y, tilted_masses(self.e, edges), TILTED, "Tilted")
         panel.traces[number]["line"] |= {"dash": "dot", "width": 1.8}  # it often lies on the class
@@ -197,7 +204,7 @@ class Plane(View):
 
     def _panel(self, chart: Chart, title: str, cell: Cell, box: Array | None = None) -> Panel:
         """Among four or more, only the first labels its vertical axis."""
-        across, up = (data_axis(self.e, self.box if box is None else box, axis) for axis in (0, 1))
+        across, up = (self.axis(self.box if box is None else box, axis) for axis in (0, 1))
         if cell[0] and cell[1] > 3:
             up = replace(up, title="", ticks=False)
         return chart.panel(title, across, up, cell, square=not self.estimated)

@@ -1,0 +1,37 @@
+"""Data in more than two dimensions, seen along its two leading principal directions."""
+
+import numpy as np
+
+from diffusion_core.experiment import Experiment
+from diffusion_core.metrics.distances import reference
+from diffusion_core.mixture import Mixture
+from diffusion_core.numerics.arrays import Array
+from diffusion_ui.figures.axes import view_box
+from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.views.plane import Plane
+
+_LEFT_OUT = ("forward_process", "step_back", "learned_step", "score_field", "guidance_field")
+
+
+class Projection(Plane):
+    """Noise and mixtures project exactly. A score or a step does not, so those are left out."""
+
+    def __init__(self, e: Experiment) -> None:
+        super().__init__(e)
+        self.directions = reference(e.source).directions[:2]
+        self.truth = self.seen_law(self.truth)
+        self.data_box = self.seen_law(e.source.truth).box(4)
+        self.box = view_box(e, self.data_box)
+        self.to_class = False  # the tilted density needs every axis
+
+    def draws(self, figure: str) -> bool:
+        return figure not in _LEFT_OUT and super().draws(figure)
+
+    def seen(self, x: Array) -> Array:
+        return x @ self.directions.T.astype(np.float32)
+
+    def seen_law(self, mixture: Mixture) -> Mixture:
+        return mixture.onto(self.directions)
+
+    def axis(self, box: Array, number: int) -> Axis:
+        return Axis(f"principal direction {number + 1} of {self.e.dataset.dim:,}", box[:, number])
