@@ -60,6 +60,12 @@ def test_held_out_pictures_are_never_trained_on_and_a_wild_pixel_sets_no_scale()
     assert (data.scale[0], data.moved) == (pytest.approx(110, abs=1), 1)
 
 
+def test_pictures_in_other_working_units_keep_their_law():
+    e = of(pictures=BARS)
+    plain = e.dataset.in_units(np.zeros(30), np.ones(30))
+    assert plain.truth.log_density(plain.pool) == pytest.approx(e.truth.log_density(plain.pool))
+
+
 @pytest.mark.parametrize("count", [2, 3, 90])
 def test_a_few_pictures_give_an_estimate(count):
     assert np.isfinite(of(pictures=BARS[:count, :2, :2]).truth.sample(5)).all()

@@ -119,9 +119,13 @@ class Dataset:
         return z.clip(-far, far).astype(np.float32)
 
     def in_units(self, centre: Array, scale: Array) -> "Dataset":
-        """The same data in other working units. Its own must be linear along each axis."""
+        """The same data in other working units. Its own must be linear along each axis, and
+        pictures keep one scale for all pixels."""
+        if np.array_equal(centre, self.centre) and np.array_equal(scale, self.scale):
+            return self
         factor, shift = self.scale / scale, (self.centre - centre) / scale
-        means, stds = self.truth.means * factor + shift, self.truth.stds * factor
+        means = self.truth.means * factor + shift
+        stds = self.truth.stds * factor[: self.truth.stds.shape[1]]
         pool, held_out = (
             None if x is None else (x * factor + shift).astype(np.float32)
             for x in (self.pool, self.held_out)
@@ -129,7 +133,7 @@ class Dataset:
         return replace(
             self,
             key=f"{self.key} {centre.tolist()} {scale.tolist()}",
-            truth=replace(self.truth, means=means, stds=stds),
+            truth=replace(self.truth, means=means, stds=stds, rest=self.truth.rest * factor[0]),
             edges=tuple(map(np.add, map(np.multiply, self.edges, factor), shift)),
             units=replace(self.units, centre=centre, scale=scale),
             pool=pool,
