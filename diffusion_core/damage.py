@@ -92,7 +92,8 @@ def damaged(source: Dataset, number: int, mask: str, blur: float, noise: float) 
         raise SettingError("guidance.kind", "picture needs data that is pictures, such as digits")
     if blur:
         down, across = (_waves(size, blur) for size in source.shape)
-        basis, gains = map(np.kron, down, across)
+        basis: Array = np.kron(down[0], across[0])
+        gains: Array = np.kron(down[1], across[1])
     else:
         basis, gains = np.eye(source.dim), 1.0 - hidden_pixels(mask, source.shape).ravel()
     if not (kept := gains > _LOST).any():

@@ -188,9 +188,17 @@ def dps(d: Estimate, seen: Observation) -> Array:
 
 
 def pigdm(d: Estimate, seen: Observation) -> Array:
-    """p(o | y) = N(A·D, noise² + r²·AAᵀ) (Song et al., 2023)."""
+    """p(o | y) = N(A·D, noise² + r²·AAᵀ) (Song et al., 2023).
+
+    Rows that vary together, as pixels do, are counted as independent, so their step overshoots
+    and can diverge. With several rows it is therefore no longer than the data is wide.
+    """
     weighted, _ = seen.weighted_residual(d.x, d.sigma)
-    return d.x + d.sigma**2 * d.slope_times(weighted @ seen.matrix)
+    step = d.sigma**2 * d.slope_times(weighted @ seen.matrix)
+    if len(seen.value) > 1:
+        width = 2 * math.sqrt(seen.variance * step.shape[1])
+        step *= width / np.linalg.norm(step, axis=1, keepdims=True).clip(width)
+    return d.x + step
 
 
 Method = Callable[[Estimate, Observation], Array]

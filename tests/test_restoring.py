@@ -124,3 +124,13 @@ def test_a_long_mixture_is_told_why_it_has_no_observation():
     at = open_page("guidance", TAB | FIVE)
     assert_sound(at)
     assert "This mixture has 5" in text(at)
+
+
+def test_pigdm_stays_stable_on_many_pixels_that_vary_together():
+    rng = np.random.default_rng(0)
+    pictures = rng.normal(size=(200, 1, 1)) + 0.05 * rng.normal(size=(200, 16, 16))
+    guidance = {"kind": "picture", "mask": "none", "method": "pigdm"}
+    data, sampler = {"kind": "pictures", "pictures": pictures}, {"n_samples": 16}
+    e = Experiment.from_dict({"data": data, "sampler": sampler, "guidance": guidance})
+    seen = seen_picture(e.source, e.guidance)
+    assert np.sqrt(np.mean(seen.residual(particles(e).final) ** 2)) < 1.5 * seen.noise
