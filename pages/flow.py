@@ -21,7 +21,7 @@ TABS = {
     "back": (flow_back_tab, "The ODE brings each point home. Fresh noise keeps only a part."),
 }
 
-tabs = Tabs("flow_tab", {"back": "round_trip"})
+tabs = Tabs("flow_tab", {"straight": "flow_paths", "back": "round_trip"})
 look_for = TABS[tabs.open][1]
 if tabs.open == "paths" and not data_view().draws("flow_paths"):
     look_for = "Each step heads straight for the model's guess x̂, and the guess changes on the way."

@@ -33,12 +33,8 @@ def flow_straight_tab() -> None:
     e, runs = _ready(controls)
     titles = tuple(runs)
 
-    samples = views.outputs(*runs.values(), titles=titles), "The samples of each flow"
-    if with_paths := views.view_of(e).draws("flow_paths"):
-        about = "Each flow's paths from the same noise, and the way that Euler's steps take"
-        chart(paths_and_steps(*runs.values(), titles=titles, calls=calls), about)
-    else:
-        chart(*samples)
+    about = "Each flow's paths from the same noise, and the way that Euler's steps take"
+    chart(paths_and_steps(*runs.values(), titles=titles, calls=calls), about)
     if not controls.experiment.model_kind.trains:
         st.caption("A coupling changes how a network trains. Choose the Network to compare them.")
     elif not e.model_kind.trains:
@@ -50,8 +46,7 @@ def flow_straight_tab() -> None:
         rf"{tex(straightness(runs[name]))} \text{{ for {name}}}",
     )
     st.subheader("What straight paths save", anchor=False)
-    if with_paths:
-        chart(*samples)
+    chart(views.outputs(*runs.values(), titles=titles), "The samples of each flow over the truth")
     chart(error_from_one_call(*runs.values(), titles=titles), "The error against model calls")
     st.caption(
         "Euler's step follows the tangent, so on a straight path one is enough, and the error that "
