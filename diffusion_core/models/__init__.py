@@ -207,7 +207,7 @@ def _network(t: Training) -> Model:
 
 def _network_defaults(dataset: Dataset, process: str, ode: bool) -> Values:
     target = {"diffusion": "v", "score": "score", "flow": "velocity"}[process]
-    wide = {"width": 256, "batch": 256, "iterations": 2500, "learning_rate": 0.004}
+    wide = {"width": 256, "batch": 256, "iterations": 3500, "learning_rate": 0.002}
     return {"target": target, **(wide if dataset.dim > 2 else {})}
 
 
