@@ -11,8 +11,8 @@ from diffusion_core.samplers import SAMPLERS, extent
 from diffusion_core.schedules import MAX_SIGMA, MIN_SIGMA, SCHEDULES, Schedule
 
 # Beyond 2D every call is dear, and few samples make a high floor.
-_FEW_CALLS = 40
-_SAMPLE_VALUES = 128_000  # samples × dimensions
+_FEW_CALLS = 50
+_SAMPLE_VALUES = 102_400  # samples × dimensions
 
 
 def data_defaults(given: Values) -> Values:
@@ -38,7 +38,7 @@ def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
         "sigma_max": min(max(two_digits(far), given.get("sigma_min", 0)), MAX_SIGMA),
         "sigma_min": min(two_digits(near), given.get("sigma_max", math.inf)),
     }
-    return values if dataset.dim <= 2 else values | _few_levels(given, values, extent(dataset))
+    return values if dataset.dim <= 2 else {**values, **_few_levels(given, values, extent(dataset))}
 
 
 def _few_levels(given: Values, usual: Values, reach: float) -> Values:
