@@ -128,7 +128,7 @@ def _publish_sliders(args: argparse.Namespace) -> None:
         grid = Grid.of(experiment, parse_stops(args.vary))
     except ValueError as error:
         raise ValueError(f"--vary: {error}") from None
-    if experiment.data.points:
+    if experiment.data.private:
         _require_consent(args, str(args.experiment))
     stamps.check_free(args.out, ["index.html"], "sliders")
     with _progress_bar():

@@ -14,7 +14,7 @@ from diffusion_ui.serving.progress_bar import stoppable, working
 from diffusion_ui.state.links import explain
 
 _POINTS = (
-    "The page will show your own points, or figures from which they can be read, and their "
+    "The page will show your own data, or figures from which they can be read, and their "
     "columns' names. Anyone who gets it can see them."
 )
 
@@ -37,9 +37,11 @@ def publish_section(e: Experiment) -> None:
         "Stops on each", 3, 11, USUAL_STOPS, key="publish stops", persist_state="session"
     )
     allowed = True
-    if e.data.points:
+    if e.data.private:
         st.warning(_POINTS)
-        allowed = st.checkbox("Include my points", key=f"publish points {e.data.points.key}")
+        allowed = st.checkbox(
+            f"Include my {e.data.kind}", key=f"publish points {e.data.private.key}"
+        )
     slot = st.empty()
     ready = bool(keys and allowed)
     if not (slot.button("Build the page", disabled=not ready, width="stretch") and ready):

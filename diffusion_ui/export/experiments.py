@@ -13,7 +13,7 @@ MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
 
 def experiment_json(e: Experiment) -> str:
     settings = e.to_dict()
-    if e.data.points:
+    if e.data.private:
         return json.dumps(settings, separators=(",", ":"))
     return json.dumps(settings, indent=2) + "\n"
 
@@ -35,14 +35,12 @@ def read_experiment(content: bytes) -> Experiment:
 def script(e: Experiment) -> str:
     """Python that reproduces the run. Text enters it only through repr."""
     settings = e.to_dict()
-    points = settings["data"].pop("points", None)
-    labels = settings["data"].pop("labels", None) if points else None
-    lines = ["import json"] * bool(points) + ["from diffusion_core import Experiment, run", ""]
+    long = (e.data.kind, "labels") if e.data.private else ()
+    apart = {key: values for key in long if (values := settings["data"].pop(key, None))}
+    lines = ["import json"] * bool(apart) + ["from diffusion_core import Experiment, run", ""]
     lines.append(f"settings = {pprint.pformat(settings, sort_dicts=False, width=88, compact=True)}")
-    if points:
-        lines.append(f'settings["data"]["points"] = json.loads({json.dumps(points)!r})')
-    if labels:
-        lines.append(f'settings["data"]["labels"] = json.loads({json.dumps(labels)!r})')
+    for key, values in apart.items():
+        lines.append(f'settings["data"]["{key}"] = json.loads({json.dumps(values)!r})')
     metric = chosen_distance(e.dataset, None)
     lines += [
         "",

@@ -32,7 +32,7 @@ def html_page(figures: Sequence[Figure], result: Result | None = None) -> str:
         for name, value, floor, note in metric_rows(result)
     )
     body = f"""<h1>{escape(run_title(e))}</h1>
-<p class="quiet">{e.sampler.n_samples:,} samples. {FLOORS} {OWN_POINTS * bool(e.data.points)}</p>
+<p class="quiet">{e.sampler.n_samples:,} samples. {FLOORS} {OWN_POINTS * bool(e.data.private)}</p>
 {errors_beside_floors(result)}{charts}
 <h2>Metrics</h2><table><tr><th>Metric<th>Value<th>Floor<th>Note{rows}</table>
 <h2>Settings</h2><pre>{escape(settings_listing(e))}</pre>"""
@@ -55,9 +55,10 @@ def errors_beside_floors(result: Result) -> str:
 
 
 def settings_listing(e: Experiment) -> str:
-    """The saved file, without any points or their labels."""
+    """The saved file, without any points, pictures or their labels."""
     settings = e.to_dict()
-    if settings["data"].pop("points", None):
+    if e.data.private:
+        del settings["data"][e.data.kind]
         settings["data"].pop("labels", None)
     return json.dumps(settings, indent=2, ensure_ascii=False)
 

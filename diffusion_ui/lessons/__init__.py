@@ -63,7 +63,7 @@ class Lesson(_Strict):
 
     @property
     def has_own_points(self) -> bool:
-        return any(e.data.points for e in self.runs.values())
+        return any(e.data.private for e in self.runs.values())
 
     @model_validator(mode="after")
     def _check_names(self) -> "Lesson":

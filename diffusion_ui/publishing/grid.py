@@ -109,7 +109,7 @@ def _values(key: str, text: str) -> list[Any]:
             return spread(key, first, last, USUAL_STOPS)
         case [first, last, count] if count.isdecimal() and int(count) >= 2:
             return spread(key, first, last, int(count))
-        case [listed] if listed and key != "data.points":
+        case [listed] if listed and key not in ("data.points", "data.pictures"):
             entries = filter(None, map(str.strip, listed.split(",")))
             values = list(dict.fromkeys(check_setting(key, entry) for entry in entries))
             return values if any(isinstance(v, str) for v in values) else sorted(values)

@@ -37,7 +37,7 @@ def slider_page(grid: Grid) -> str:
 <div class="desk"><form autocomplete="off">{sliders}</form><div id="errors"></div></div>
 <div class="stage"><div id="chart"></div><p id="problem" class="notice" role="status"></p></div>
 <p class="quiet">Each stop is a real run, computed beforehand. {report.FLOORS}
-{report.OWN_POINTS * bool(grid.base.data.points)}</p>
+{report.OWN_POINTS * bool(grid.base.data.private)}</p>
 <details><summary>This run's settings</summary><pre id="settings"></pre></details>
 <script type="application/json" id="runs">{data}</script>
 <script>{_SCRIPT}</script>"""
