@@ -110,7 +110,7 @@ def test_labelled_points_run():
 def test_a_label_column_is_the_class_or_selects_rows(tmp_path):
     path = tmp_path / "shapes.csv"
     path.write_text(
-        "shape,x,y,group\ndino,1.5,2.1,1\nstar,3.5,1.2,2.0\n,2.5,3.3,1\ndino,2.2,1.4,2\n"
+        "shape,x,y,group\ndino,1.5,2.1,1\nstar,3.5,1.2,2.0\n,2.5,3.3,1\ndino,2.2,1.4,2\n", "utf-8"
     )
     assert read_points(path, ["x"], where={"Shape": "dino"}).ravel().tolist() == [1.5, 2.2]
     points, labels = read_points(path, labels="group")

@@ -199,7 +199,8 @@ def test_pasted_points_hold_on_every_page_and_stay_out_of_links():
     for page in TABS:
         assert_sound(go(at, page))
         assert not at.error
-        assert ("truth of your points is unknown" in text(at)) == (page not in ("data", "lessons"))
+        measures = page not in ("data", "lessons", "guidance")  # these points have no classes
+        assert ("truth of your points is unknown" in text(at)) == measures
         assert "<b>x" not in json.dumps(figures(at))
     assert "&lt;b&gt;x" in json.dumps(figures(go(at, "ddpm")))
     assert "Memorisation check" in text(at)

@@ -28,6 +28,9 @@ def move(at, rng):
         control.set_value(
             cast(rng.choice([control.min, control.max, rng.uniform(control.min, control.max)]))
         )
+    elif kind == "select_slider" and isinstance(control.value, tuple):
+        ends = sorted(float(label) for label in rng.sample(control.options[:-1], 2))
+        control.set_range(*ends)
     elif kind == "select_slider":
         label = rng.choice(
             [control.options[0], control.options[-1], *rng.choices(control.options, k=2)]
