@@ -13,6 +13,7 @@ from diffusion_core.metrics.losses import loss_floor
 from diffusion_core.mixture import Mixture
 from diffusion_core.models import exact_model
 from diffusion_core.models.network import DROPOUT
+from diffusion_core.models.principal import principal_floor
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
@@ -130,11 +131,12 @@ def lowest_level_share(e: Experiment, power: int) -> float:
 def training_floor(e: Experiment) -> float:
     """Of the exact model, told the class as often as the network is."""
     truth, points = e.source.truth, e.training.points
-    plain = loss_floor(truth, points, e.model)
+    floor = loss_floor if e.source.space.binned else principal_floor
+    plain = floor(truth, points, e.model)
     if not e.training.labelled:
         return plain
     masks = [np.asarray(truth.labels) == label for label in e.source.classes]
-    told = sum(truth.weights[m].sum() * loss_floor(truth.part(m), points, e.model) for m in masks)
+    told = sum(truth.weights[m].sum() * floor(truth.part(m), points, e.model) for m in masks)
     return float(DROPOUT * plain + (1 - DROPOUT) * told)
 
 
