@@ -9,10 +9,12 @@ from diffusion_core.ddpm import forward_step
 from diffusion_core.experiment import Experiment
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.offered import Tabs, data_view
 from diffusion_ui.controls.widgets import Scale, view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
 from diffusion_ui.figures.axes import axis_value, view_box
+from diffusion_ui.figures.drowning import drowning
 from diffusion_ui.notation import tex
 
 
@@ -36,17 +38,24 @@ def choose_point(name: str, e: Experiment) -> tuple[float, ...]:
 
 heading(
     "Forward process",
-    "Each step shrinks the data a little and adds a little noise; while the steps are small, "
-    "the true step back is nearly Gaussian.",
+    "Each step shrinks the data a little and adds a little noise"
+    + (
+        "; while the steps are small, the true step back is nearly Gaussian."
+        if data_view().draws("step_back")
+        else ", until nothing of it is left."
+    ),
 )
 controls = ExperimentControls("diffusion", "ddpm")
-tab = view_control("forward_tab")
+pictures = bool(controls.experiment.dataset.shape)
+needs = {"back": "step_back"} | ({} if pictures else {"noise": "forward_process"})
+tab = Tabs("forward_tab", needs).control()
+plays = pictures and tab == "noise"  # there the player sets the time
 with st.sidebar:
     controls.schedule()
-    t = view_control("t", high=controls.experiment.noise_schedule.T)
+    t = 1 if plays else view_control("t", high=controls.experiment.noise_schedule.T)
     point = (
         ()
-        if tab == "schedule"
+        if plays or tab == "schedule"
         else choose_point("x" if tab == "noise" else "z", controls.experiment)
     )
     controls.more()
@@ -54,7 +63,19 @@ e = controls.ready(status=tab == "back")
 
 previous, level = e.noise_schedule.levels[t - 1 : t + 1]
 keep, beta = forward_step(level, previous)
-if tab == "noise":
+if plays:
+    chart(drowning(e), "Pictures drowning in noise, and their spectrum against it")
+    readouts.equations(
+        r"z_t = \sqrt{\alpha_t}\,x + \sqrt{1 - \alpha_t}\,\epsilon",
+        r"\text{a wave of variance } P \text{ drowns once} \quad \alpha_t P < 1 - \alpha_t",
+    )
+    st.caption(
+        "A picture is a sum of waves, and noise adds the same variance to each. The weakest drown "
+        "first, and in most pictures those are the finest. Sampling runs the other way, so coarse "
+        "shapes come first. The middle grid keeps only the frequencies that are above the noise, "
+        "and takes the rest from the mean picture."
+    )
+elif tab == "noise":
     chart(views.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
     st.latex(
         rf"q(z_{{{t}}} \mid x) = \mathcal N(\sqrt{{\alpha_t}}\,x,\ 1 - \alpha_t) = "

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from diffusion_core.analysis.copying import FLOOR, SAMPLES, growing
 from diffusion_core.errors import SettingError
 from diffusion_core.metrics import Metrics
 from diffusion_core.metrics.elbo import entropy, negative_elbo, prior_kl
@@ -10,19 +11,28 @@ from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
+from diffusion_ui.figures.copying import as_the_set_grows
 from diffusion_ui.notation import tex
 from diffusion_ui.state.links import flat_spec
 
 heading(
     "Training",
-    "The model learns the mean of very noisy pairs: see where it strays from the exact step, "
-    "and how little of the loss training can remove.",
+    "The model learns the mean of very noisy pairs: see where it strays from the exact answer, "
+    "and what more training or more data can change.",
 )
 controls = ExperimentControls("diffusion", "ddpm")
-tabs = dict(flat_spec("view.training_tab").choices or {})
-if not controls.experiment.model_kind.trains:
-    del tabs["replay"]
-tab = view_control("training_tab", next(iter(tabs)), choices=tabs)
+view, binned = views.view_of(controls.experiment), controls.experiment.dataset.space.binned
+shown = {
+    "replay": controls.experiment.model_kind.trains and view.draws("changing"),
+    "nearest": not binned,
+    "step": view.draws("learned_step"),
+    "loss": binned,
+}
+every = flat_spec("view.training_tab").choices or {}
+tabs = {name: label for name, label in every.items() if shown[name]}
+tab = next(iter(tabs))
+if len(tabs) > 1:
+    tab = view_control("training_tab", tab, choices=tabs)
 with st.sidebar:
     controls.control(
         "model.kind", "model.target", "model.bin_width", "model.iterations", "data.n_train"
@@ -33,6 +43,18 @@ e = controls.ready()
 
 if tab == "replay" and e.model_kind.trains:  # until it is trained, the exact model stands in
     chart(views.training_replay(e), "The loss over its floor, and the samples as training goes on")
+elif tab != "loss" and shown["nearest"]:
+    chart(as_the_set_grows(e), "Samples against the training set, as that set grows")
+    with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
+        readouts.number("novelty", growing(e)[-1].novelty, f"floor {FLOOR}")
+        st.caption(
+            f"Of {SAMPLES} samples, always from the same noise. Novelty is their distance to the "
+            "training set, over that of unseen data. Blur and noise count as new too, so above "
+            "the floor is no better."
+            + " Change the training set's size and train again to compare."
+            * e.model_kind.trains,
+            width=560,
+        )
 elif tab != "loss":
     chart(views.learned_step(e, t), "The learned step and the exact one, over training pairs")
     st.latex(r"f_t[z] = m_t\big(z, \hat x(z)\big)")

@@ -34,7 +34,8 @@ class View:
     forward_tab: str = setting("noise", "View", "", choices={
         "noise": "Data to noise", "back": "One step back", "schedule": "Schedule"})
     training_tab: str = setting("step", "View", "", choices={
-        "replay": "Training", "step": "Learned step", "loss": "Loss and ELBO"})
+        "replay": "Training", "nearest": "Copied or new", "step": "Learned step",
+        "loss": "Loss and ELBO"})
     score_tab: str = setting("annealing", "View", "", choices={
         "annealing": "Annealing", "plain": "Annealed or plain", "score": "Score", "loss": "Loss",
         "steps": "Step size"})
