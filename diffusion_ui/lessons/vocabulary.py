@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from diffusion_core.analysis import diagnostics, guided, observing
+from diffusion_core.analysis import diagnostics, guided, observing, spectrum
 from diffusion_core.analysis.straightness import straightness
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.elbo import negative_elbo
 from diffusion_core.result import run
-from diffusion_ui.figures import curves, observation, tuning, views
+from diffusion_ui.figures import copying, curves, drowning, observation, tuning, views
 from diffusion_ui.figures.flow.straight import error_from_one_call, paths_and_steps
 from diffusion_ui.figures.style import Figure
 
@@ -53,6 +53,9 @@ FIGURES: dict[str, Callable[[Runs, Where], Figure]] = {
     ),
     "calls": lambda runs, _: error_from_one_call(*runs.values(), titles=tuple(runs)),
     "observation": lambda runs, _: observation.methods(*list(runs.values())[:5]),
+    "spectrum": _first(lambda e, _: drowning.drowning(e)),
+    "recovery": _first(lambda e, where: drowning.recovery(e, where.sigma)),
+    "nearest": lambda runs, _: copying.beside_nearest(*runs.values(), titles=tuple(runs)),
 }
 
 
@@ -70,6 +73,10 @@ FACTS: dict[str, Callable[[Experiment, Where], float | None]] = {
     "tilted_mean": lambda e, _: guided.tilted_moments(e)[0],
     "tilted_std": lambda e, _: guided.tilted_moments(e)[1],
     "straightness": lambda e, _: straightness(e),
+    "coarse_sigma": lambda e, _: spectrum.drowning_sigma(e.source, "coarse"),
+    "fine_sigma": lambda e, _: spectrum.drowning_sigma(e.source, "fine"),
+    "coarse_share": lambda e, where: spectrum.recovered(e, where.sigma)["coarse"],
+    "fine_share": lambda e, where: spectrum.recovered(e, where.sigma)["fine"],
     "step_misfit": lambda e, where: diagnostics.step_misfit(e, *where.at(e)),
     "step_peaks": lambda e, where: diagnostics.step_peaks(e, *where.at(e)),
     "lowest_level_share": lambda e, _: diagnostics.lowest_level_share(e, 0),
