@@ -16,7 +16,7 @@ from diffusion_ui.figures.chart import Chart, Gesture
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import SERIES, TRUTH, Figure, fade, series
 
-_COLUMNS, _SHOWN = 7, 14
+_COLUMNS, _SHOWN = 5, 10
 _MOST_CLASSES = 12
 _HIDDEN = SERIES[0]
 _MARKS = dict(zip(METHODS, (3, 1, 2, 4, 6), strict=True))  # each method's series
@@ -38,7 +38,7 @@ def restorations(*runs: Experiment) -> Figure:
     e, shape = runs[0], shape_of(runs[0])
     grids = {"Exact posterior draws": restoring.exact_draws(e.dataset, _SHOWN)}
     grids |= {_title(run): particles(run).final[:_SHOWN] for run in runs}
-    heights = (180, *[86] * -(-len(grids) // 3))
+    heights = (168, *[96] * -(-len(grids) // 3))
     chart = Chart(sum(heights) + 76 * len(heights) + 20, heights)
     _draw_observed(chart, e)
     unseen = "Held out" if e.source.held_out is not None else "Original"
@@ -62,7 +62,9 @@ def _title(e: Experiment) -> str:
 
 def _draw_observed(chart: Chart, e: Experiment) -> None:
     own, shape = e.guidance, shape_of(e)
-    panel = chart.picture_panel("Blurred" if own.blur else "Observed", 1, shape, 1, (0, 4))
+    panel = chart.picture_panel(
+        "Blurred" if own.blur else "Observed</b>  paint here<b>", 1, shape, 1, (0, 4)
+    )
     panel.pictures(as_picture(seen_picture(e.source, own)).reshape(1, *shape), 1)
     if not own.blur:
         _cover(panel, hidden_pixels(own.mask, shape))
@@ -94,5 +96,9 @@ def _draw_odds(chart: Chart, runs: tuple[Experiment, ...]) -> None:
         method, aside = run.guidance.method, 0.14 * (number - (len(runs) - 1) / 2)
         drawn = odds[kept] > 0.005
         dots = panel.xy(at[drawn] + aside, odds[kept][drawn])
-        look = series(_MARKS[method]) | {"mode": "markers", "hoverinfo": "y+name"}
+        look = series(_MARKS[method]) | {
+            "mode": "markers",
+            "hoverinfo": "y+name",
+            "cliponaxis": False,
+        }
         panel.add(dots | look, METHODS[method].label)

@@ -22,11 +22,11 @@ from diffusion_ui.state.visitor import view, visitor
 _SAMPLES = (20_000, 3000)
 _EXAMPLE = "overlap"
 _ABOUT = {
-    "all": "Scale 1 aims at it, and a larger scale gives up accuracy for purity. Guidance is often "
-    "said to sample the tilted density. It does not.",
+    "all": "Scale 1 aims at it, and a larger scale gives up accuracy for purity.",
     "weaker": "Autoguidance pushes away from a smaller network that is trained briefly. That can "
     "help only if the model shares its faults, so try it with the Network under More settings.",
 }
+_TILTED = " Guidance is often said to sample the tilted density. It does not."
 
 
 def class_tab() -> None:
@@ -47,7 +47,8 @@ def class_tab() -> None:
     sampling_stage(e)
     _numbers(e)
     _equations(e)
-    st.caption(f"Errors are against the class's truth. {_ABOUT[e.guidance.guide]}")
+    tilted = _TILTED * (e.guidance.guide == "all" and e.source.space.binned)
+    st.caption(f"Errors are against the class's truth. {_ABOUT[e.guidance.guide]}{tilted}")
     with st.container():
         readouts.start_warning(e)
     if e.source.space.binned:
@@ -86,10 +87,9 @@ def _numbers(e: Experiment) -> None:
 def _equations(e: Experiment) -> None:
     scale = tex(e.guidance.scale)
     guide = r"D_\text{weaker}" if e.guidance.guide == "weaker" else r"D_\text{all}"
-    readouts.equations(
-        rf"D = {guide} + {scale}\,(D_\text{{class}} - {guide})",
-        rf"\text{{tilted}} \propto p(x \mid c)^{{{scale}}}\,p(x)^{{{tex(1 - e.guidance.scale)}}}",
-    )
+    guided = rf"D = {guide} + {scale}\,(D_\text{{class}} - {guide})"
+    tilted = rf"p(x \mid c)^{{{scale}}}\,p(x)^{{{tex(1 - e.guidance.scale)}}}"
+    readouts.equations(guided, *[rf"\text{{tilted}} \propto {tilted}"] * e.source.space.binned)
     low, high = sorted(e.guidance.sigma_range)
     inside = sum(low <= level.sigma <= high for level in e.levels[:-1])
     if inside < len(e.levels) - 1:
