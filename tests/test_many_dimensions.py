@@ -69,6 +69,14 @@ def test_the_budget_sweeps_and_tuning_work(long):
         error_budget(few, "tv")
 
 
+@pytest.mark.parametrize("kind", ["heun", "dpmpp_2m", "ddpm"])
+def test_the_default_start_drowns_the_gap_between_far_modes(kind):
+    data = {"means": [[1.0] * 1024, [-1.0] * 1024], "stds": [0.2], "weights": [0.75, 0.25]}
+    settings = {"data": {"kind": "mixture", **data}, "model": {"kind": "exact"}}
+    result = run(Experiment.from_dict(settings | {"sampler": {"kind": kind, "n_samples": 1000}}))
+    assert result.mode_masses[0] == pytest.approx([0.75, 0.25], abs=0.05)
+
+
 def test_a_long_mixture_is_drawn_along_its_principal_directions(long):
     view = views.view_of(long)
     leading = np.linalg.svd(MEANS - np.mean(MEANS, 0))[2][:2]

@@ -89,7 +89,7 @@ def test_a_network_trains_on_demand_and_is_marked_when_out_of_date():
     clear_caches()
     at = open_page(query={"diffusion.model.iterations": "50", "diffusion.model.kind": "exact"})
     exact = metrics(at)
-    at.segmented_control("diffusion.model.kind").set_value("network").run()
+    at.get_by_key("diffusion.model.kind").set_value("network").run()
     assert "No network trained yet" in text(at) and metrics(at) == exact
     trained = metrics(click(at, "Train"))
     assert trained != exact
@@ -127,10 +127,10 @@ def test_a_bad_value_in_a_link_is_named_and_the_rest_applies():
 
 def test_refused_combinations_are_not_offered():
     at = open_page(query={"data.kind": "ring", "diffusion.model.kind": "table"})
-    assert "Table" not in at.segmented_control("diffusion.model.kind").options
+    assert "Table" not in at.get_by_key("diffusion.model.kind").options
     assert "one dimension only" in text(at)
     at.selectbox("data.kind").set_value("book").run()
-    assert at.segmented_control("diffusion.model.kind").value == "table"
+    assert at.get_by_key("diffusion.model.kind").value == "table"
 
 
 @pytest.mark.parametrize("page", ["ddpm", "score", "samplers", "tune"])
@@ -178,7 +178,7 @@ def test_a_sweep_applies_its_lowest_point():
     assert query(at)["diffusion.ddpm.sigma_t"] == "0.1235"
     assert "Applied **β = " in text(at)
     assert "diffusion.ddpm.sigma_t" not in query(click(at, "Undo Apply"))
-    at.segmented_control("diffusion.model.kind").set_value("ideal").run()
+    at.get_by_key("diffusion.model.kind").set_value("ideal").run()
     assert "Apply the lowest" not in [button.label for button in at.button]  # they are out of date
     at.select_slider("view.sweep_points").set_value(40).run()
     assert "Lower the number of points" in text(click(at, "Run sweep"))

@@ -113,7 +113,7 @@ def test_an_untrained_network_keeps_its_settings(tab, buttons):
     clear_caches()
     query = {"view.tune_tab": tab, "view.sweep_points": "2", "diffusion.model.width": "17"}
     at = open_page("tune", query | {"diffusion.model.kind": "exact"})
-    at.segmented_control("diffusion.model.kind").set_value("network").run()
+    at.get_by_key("diffusion.model.kind").set_value("network").run()
     for label in buttons:
         click(at, label)
     e, _ = links.build(at.session_state["visitor"].values, "diffusion")

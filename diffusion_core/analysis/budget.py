@@ -1,6 +1,6 @@
 """The error budget: switch on one cause at a time, and see what each adds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -131,6 +131,8 @@ def _error_of_estimate(e: Experiment, metric: str) -> float:
 
 def _steps_fix(e: Experiment) -> Fix:
     key, advice = e.sampler_kind.advice(e.sampler)
+    if key == "sampler.sigma_rule" and not e.dataset.space.binned:  # Optimal is too dear there
+        key, advice = e.sampler_kind.advice(replace(e.sampler, sigma_rule="optimal"))
     if key == "schedule.T" and "T" not in e.section("schedule"):
         return "sampler.placement", "choose another placement, with more steps"
     return key, advice

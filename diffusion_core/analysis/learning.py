@@ -15,7 +15,6 @@ from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.progress import Progress, report
-from diffusion_core.samplers import extent
 from diffusion_core.samplers.multistep import dpmpp_2m
 from diffusion_core.samplers.settings import SamplerSettings
 from diffusion_core.samplers.steps import Denoiser, History
@@ -34,7 +33,7 @@ def preview(dataset: Dataset, denoise: Callable[[Array, float], Array]) -> Array
         count = min(_SAMPLES, max(_SAMPLE_VALUES // dataset.dim, 64))
         noise = generator(Stream.REFERENCE).standard_normal((count, dataset.dim))
     spread = math.sqrt(np.mean(dataset.truth.variance))
-    widest = spread if dataset.dim <= 2 else extent(dataset)
+    widest = spread if dataset.dim <= 2 else dataset.extent
     sigmas = karras_sigmas(8 * widest, dataset.finest / 3, PREVIEW_STEPS)
     levels = [Level(0, 1, sigma, math.log(sigma)) for sigma in sorted(sigmas.tolist())[::-1]]
     model = Denoiser(SmoothModel(denoise, dataset.box, dataset.finest))

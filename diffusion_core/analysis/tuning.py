@@ -72,7 +72,8 @@ def _levels(search: Search, sigmas: Array) -> list[float]:
 def _noise_rules(search: Search) -> list[tuple[Changes, int]]:
     """Each σ_t rule, with the steps that it can take within the budget of model calls."""
     rules: list[tuple[Changes, int]] = []
-    for rule in ("beta", "posterior", "optimal"):
+    affordable = ["optimal"] * search.start.dataset.space.binned  # it takes 2d calls a step
+    for rule in ("beta", "posterior", *affordable):
         changes = {"sampler.sigma_rule": rule, "sampler.final_noise": rule == "optimal"}
         one_step = search.start.replace(changes | {"sampler.levels": [1], "model.kind": "exact"})
         if steps := min(search.calls // model_calls(one_step), 1000):
@@ -101,7 +102,7 @@ def _search_schedule(search: Search) -> None:
 def _search_levels(search: Search) -> None:
     e = search.start
     current = np.array([level.sigma for level in e.levels[:-1]])
-    radius, finest = e.dataset.radius, e.dataset.finest
+    radius, finest = e.dataset.extent, e.dataset.finest
     fixed: Changes = {}
     count = len(current)
     if "sigma_rule" in e.sampler_kind.tunes:
@@ -152,7 +153,7 @@ def _search_ladder(search: Search) -> None:
         return {**chain, **visit_all, **{f"schedule.{key}": v for key, v in ladder.items()}}
 
     own = np.array([e.levels[0].sigma, e.levels[-2].sigma, e.sampler.step])
-    usual = np.array([e.sampler_kind.reach[0] * e.dataset.radius, e.dataset.finest / 3, 0.4])
+    usual = np.array([e.sampler_kind.reach[0] * e.dataset.extent, e.dataset.finest / 3, 0.4])
     counts = {min(total, 1000, n) for n in (count, 5, 10, 20)}
     options = [(own, count), *((usual, n) for n in sorted(counts))]
     start, levels = min(options, key=lambda option: search.score(changes(*option)))

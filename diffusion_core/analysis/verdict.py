@@ -168,12 +168,12 @@ def _on_steps(e: Experiment) -> Iterator[tuple[str, Changes]]:
 
 def _on_start(e: Experiment) -> Iterator[tuple[str, Changes]]:
     first, schedule = e.levels[0].sigma, e.schedule
-    drowning = _round(max(3 * first, e.sampler_kind.reach[0] * e.dataset.radius))
+    drowning = _round(max(3 * first, e.sampler_kind.reach[0] * e.dataset.extent))
     if "first_sigma" in e.in_effect("sampler"):
         yield "Start from more noise", {"sampler.first_sigma": drowning}
     yield "Raise σ max", {"schedule.sigma_max": drowning}
     # α_T ≈ exp(−Σβ) = 1/(1 + σ²), so this many times the steps, or the β, reach about σ = 12 radii.
-    factor = max(2.0, math.log1p((12 * e.dataset.radius) ** 2) / math.log1p(first**2))
+    factor = max(2.0, math.log1p((12 * e.dataset.extent) ** 2) / math.log1p(first**2))
     if factor * schedule.T <= 400:
         yield "Raise T", {"schedule.T": math.ceil(factor * schedule.T)}
     for name, label in (("beta", "Raise β"), ("beta_end", "Raise the last β")):

@@ -97,8 +97,17 @@ class Dataset:
 
     @cached_property
     def radius(self) -> float:
-        """The root-mean-square coordinate: what a noise level must drown."""
+        """The root-mean-square coordinate."""
         return math.sqrt(np.mean(self.truth.variance + self.truth.mean**2))
+
+    @cached_property
+    def extent(self) -> float:
+        """What a noise level must drown. With many dimensions, that is far more than one
+        coordinate: the mean's whole length, and the spread along the leading direction."""
+        if self.dim <= 2:
+            return self.radius
+        leading = self.truth.projected(self.truth.principal(1)[0])
+        return math.sqrt(leading.variance[0] + self.truth.mean @ self.truth.mean)
 
     @cached_property
     def finest(self) -> float:

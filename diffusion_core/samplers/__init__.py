@@ -7,31 +7,17 @@ from typing import Any
 
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.kinds import Fix, Kind, Values, two_digits
-from diffusion_core.numerics.cache import cached
 from diffusion_core.samplers import chains, multistep, one_step
 from diffusion_core.samplers.settings import SamplerSettings
 from diffusion_core.samplers.steps import Sampler, gaussian_step, stepwise
 from diffusion_core.schedules import Schedule
 
-__all__ = ["EVERY_SAMPLER", "SAMPLERS", "SamplerKind", "extent", "gaussian_step", "stepwise"]
-
-
-def extent(dataset: Dataset) -> float:
-    """What a noise level must drown. With many dimensions, that is far more than one coordinate:
-    it is the mean's whole length, and the spread along the leading principal direction."""
-    return dataset.radius if dataset.dim <= 2 else _leading_extent(dataset)
-
-
-@cached
-def _leading_extent(dataset: Dataset) -> float:
-    truth = dataset.truth
-    leading = truth.projected(truth.principal(1)[0])
-    return math.sqrt(leading.variance[0] + truth.mean @ truth.mean)
+__all__ = ["EVERY_SAMPLER", "SAMPLERS", "SamplerKind", "gaussian_step", "stepwise"]
 
 
 def _usual_schedule(dataset: Dataset) -> str:
     """Cosine suits only scales near 1."""
-    return "cosine" if extent(dataset) < 8 and dataset.finest > 0.04 else "quadratic"
+    return "cosine" if dataset.extent < 8 and dataset.finest > 0.04 else "quadratic"
 
 
 def _more_steps(s: SamplerSettings) -> Fix:
@@ -74,7 +60,7 @@ def _chain_advice(s: SamplerSettings) -> Fix:
 
 def _scales(dataset: Dataset) -> float:
     """The log of the ratio between the ends of Langevin's ladder."""
-    return math.log(10 * extent(dataset) / dataset.finest)
+    return math.log(10 * dataset.extent / dataset.finest)
 
 
 def _ladder(dataset: Dataset) -> int:

@@ -35,7 +35,7 @@ def placement_ends(
     first, last = schedule.levels[-1].sigma, schedule.levels[1].sigma
     if schedule.process != "score":  # there the user has set both
         reach = 2 * (sampler.steps or schedule.T)
-        first = min(first, reach * max(dataset.radius, 1))
+        first = min(first, reach * max(dataset.extent, 1))
         last = max(dataset.finest / math.sqrt(reach), MIN_SIGMA)
     first = sampler.first_sigma or max(first, sampler.last_sigma or 0)
     return first, sampler.last_sigma or min(last, first)

@@ -27,7 +27,7 @@ def times(e: Experiment, steps: int, until: float = 1.0) -> Array:
     Steps are even in ln((σ + c)/(σ + R)): in σ below the finest width c, in ln σ from there to
     the data's reach R, and in 1/σ beyond, where paths are straight.
     """
-    c, reach = e.source.finest, 3 * e.source.radius
+    c, reach = e.source.finest, 3 * e.source.extent
     top = e.noise_schedule.levels[-1].sigma
     top = top if until == 1 else min(top, until / (1 - until))
     ends = np.array([min(c / 50, top / 2), top])

@@ -7,7 +7,7 @@ import numpy as np
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.data.kinds import DATA_KINDS, DataKind
 from diffusion_core.kinds import Values, two_digits
-from diffusion_core.samplers import SAMPLERS, extent
+from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import MAX_SIGMA, MIN_SIGMA, SCHEDULES, Schedule
 
 # Beyond 2D every call is dear, and few samples make a high floor.
@@ -29,7 +29,7 @@ def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
     T = max(kind.steps(dataset.finest), dataset.space.steps) if kind.steps else 100
     T = _FEW_CALLS if dataset.dim > 2 else T
     T = given.get("T", needs.ladder(dataset) if needs.ladder and kind.process == "score" else T)
-    far, near = needs.reach[0] * extent(dataset), needs.reach[1] * dataset.finest
+    far, near = needs.reach[0] * dataset.extent, needs.reach[1] * dataset.finest
     values = {
         "T": T,
         # At T = 1000 those of Ho et al., unless the data has finer or wider scales.
@@ -38,7 +38,7 @@ def schedule_defaults(given: Values, dataset: Dataset, sampler: str) -> Values:
         "sigma_max": min(max(two_digits(far), given.get("sigma_min", 0)), MAX_SIGMA),
         "sigma_min": min(two_digits(near), given.get("sigma_max", math.inf)),
     }
-    return values if dataset.dim <= 2 else {**values, **_few_levels(given, values, extent(dataset))}
+    return values if dataset.dim <= 2 else {**values, **_few_levels(given, values, dataset.extent)}
 
 
 def _few_levels(given: Values, usual: Values, reach: float) -> Values:
