@@ -111,7 +111,7 @@ def scores(e: Experiment, sigma: float, y: Array) -> tuple[Array, Array, Array]:
 def level_losses(e: Experiment) -> tuple[Array, Array, Array]:
     """σ, and the σ²-weighted loss of the model and of the exact score, on unseen data."""
     sigmas = [float(f"{e.levels[i].sigma:.12g}") for i in thin(len(e.levels) - 1, 20)]
-    count = 20_000 if e.dataset.dim == 1 else 4000
+    count = 20_000 if e.dataset.dim == 1 else min(4000, 64_000 // e.dataset.dim)
     x = e.dataset.truth.sample(count, generator(Stream.REFERENCE, e.seed))
     models, losses = (e.denoiser(), exact_model(e.dataset)), []
     for number, sigma in enumerate(sigmas):

@@ -80,7 +80,11 @@ class Chart:
         across, up = (Axis("", (0, size), ticks=False) for size in sizes)
         panel = self.panel(title, across, up, cell, row, square=True)
         for axis in "xy":
-            self.layout[f"{axis}axis{panel.suffix}"] |= {"showline": False, "fixedrange": True}
+            self.layout[f"{axis}axis{panel.suffix}"] |= {
+                "showline": False,
+                "fixedrange": True,
+                "tickvals": [],
+            }
         return panel
 
     def figure(self, labels: Sequence[str] = (), shown: int = -1) -> Figure:
