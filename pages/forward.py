@@ -67,12 +67,12 @@ if plays:
     chart(drowning(e), "Pictures drowning in noise, and their spectrum against it")
     readouts.equations(
         r"z_t = \sqrt{\alpha_t}\,x + \sqrt{1 - \alpha_t}\,\epsilon",
-        r"\text{a wave of variance } P \text{ drowns once} \quad \alpha_t P < 1 - \alpha_t",
+        r"\text{variance } P \text{ drowns once } \alpha_t P < 1 - \alpha_t",
     )
     st.caption(
         "A picture is a sum of waves, and noise adds the same variance to each. The weakest drown "
         "first, and in most pictures those are the finest. Sampling runs the other way, so coarse "
-        "shapes come first. The middle grid keeps only the frequencies that are above the noise, "
+        "shapes come first. The second grid keeps only the frequencies that are above the noise, "
         "and takes the rest from the mean picture."
     )
 elif tab == "noise":
