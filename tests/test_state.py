@@ -143,3 +143,9 @@ def test_a_bad_typed_value_is_refused_by_its_label(typed):
     at = open_page().text_input(field).set_value(typed).run()
     assert "“β” must be a number from 1e-06 to 0.999" in text(at)
     assert at.text_input(field).value == "0.01511"
+
+
+def test_a_class_can_be_chosen_before_any_is_stored():
+    at = open_page("guidance", {"data.kind": "grid"})
+    at.selectbox("diffusion.guidance.label").set_value("column 4").run()
+    assert not at.exception and query(at)["diffusion.guidance.label"] == "column 4"

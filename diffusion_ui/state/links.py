@@ -284,11 +284,12 @@ def without_data(values: Values, key: str) -> Values:
 
 
 def to_query(values: Values) -> dict[str, str]:
-    values = _without_private_classes(_without_long_mixtures(values))
+    public = {key: value for key, value in values.items() if not is_private(key)}
+    values = _without_private_classes(_without_long_mixtures(public))
     query = {
         key: _labels_text(value) if isinstance(value, Labels) else as_text(value)
         for key, value in values.items()
-        if not is_private(key) and (value or not key.endswith("data.labels"))
+        if value or not key.endswith("data.labels")
     }
     return {"format": str(FORMAT), **query} if query else {}
 
