@@ -12,8 +12,8 @@ from diffusion_core.data.dataset import training_set
 from diffusion_core.data.digits import digits
 from diffusion_core.data.pictures import read_pictures
 from diffusion_ui.export import experiment_json, read_experiment
+from diffusion_ui.export.experiments import too_large_to_save
 from diffusion_ui.state import links, storage
-from diffusion_ui.state.own_data import too_large_to_save
 from diffusion_ui.state.value import State
 from diffusion_ui.state.work import File
 

@@ -9,8 +9,8 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.result import run
 from diffusion_ui import export
 from diffusion_ui.controls.publishing import publish_section
+from diffusion_ui.export.experiments import too_large_to_save
 from diffusion_ui.state import links
-from diffusion_ui.state.own_data import too_large_to_save
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, visitor
 
 

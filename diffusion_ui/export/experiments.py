@@ -23,6 +23,19 @@ def check_experiment_size(size: int) -> None:
         raise SettingError("The file", "is larger than 64 MB, the limit for an experiment")
 
 
+def too_large_to_save(e: Experiment) -> str | None:
+    """Why a saved experiment could not be opened again. Base 64 writes 3 bytes as 4."""
+    if not e.data.pictures:
+        return None
+    x, room = e.data.pictures.values, (MAX_EXPERIMENT_BYTES - 500_000) * 3 // 4  # less the labels
+    if x.nbytes <= room:
+        return None
+    return (
+        f"These pictures are too large for an experiment file, which holds {room // x[0].nbytes:,} "
+        "of them. Keep your own file, or upload fewer."
+    )
+
+
 def read_experiment(content: bytes) -> Experiment:
     check_experiment_size(len(content))
     try:

@@ -1,22 +1,8 @@
 """A visitor's own data. “Your mixture” and “Your drawing” take turns in the same settings."""
 
 from diffusion_core.experiment import Experiment
-from diffusion_ui.export.experiments import MAX_EXPERIMENT_BYTES
 from diffusion_ui.state import links
 from diffusion_ui.state.value import State
-
-
-def too_large_to_save(e: Experiment) -> str | None:
-    """Why a saved experiment could not be opened again. Base 64 writes 3 bytes as 4."""
-    if not e.data.pictures:
-        return None
-    x, room = e.data.pictures.values, (MAX_EXPERIMENT_BYTES - 500_000) * 3 // 4  # less the labels
-    if x.nbytes <= room:
-        return None
-    return (
-        f"These pictures are too large for an experiment file, which holds {room // x[0].nbytes:,} "
-        "of them. Keep your own file, or upload fewer."
-    )
 
 
 def holder(state: State) -> str | None:

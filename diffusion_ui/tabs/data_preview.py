@@ -9,9 +9,10 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.display import chart, literal
 from diffusion_ui.export import experiment_json
+from diffusion_ui.export.experiments import too_large_to_save
 from diffusion_ui.figures.views import data_picture
 from diffusion_ui.state import links
-from diffusion_ui.state.own_data import too_large_to_save, with_drawing
+from diffusion_ui.state.own_data import with_drawing
 from diffusion_ui.state.visitor import SHOWN, visitor
 
 
