@@ -145,10 +145,10 @@ class ExperimentControls:
         e, notes = links.build(values, self.scope, self._sampler, guided=True)
         chain = "steps_per_level" in e.sampler_kind.keys
         samples, changes = self._samples or (_CHAIN_SAMPLES if chain else None), dict(self._fixed)
-        if samples and self._flat("sampler.n_samples", e) not in state.settings:
+        if self._flat("sampler.n_samples", e) not in state.settings:
             if e.dataset.space.binned:
-                changes["sampler.n_samples"] = samples[e.dataset.dim - 1]
-            elif chain:  # the usual number is small already, but a grid holds 64
+                changes |= {"sampler.n_samples": samples[e.dataset.dim - 1]} if samples else {}
+            elif chain or e.guidance.kind == "picture":  # dear runs; a grid holds 64
                 changes["sampler.n_samples"] = max(64, e.sampler.n_samples // 3)
         return e.replace(changes) if changes else e, notes
 

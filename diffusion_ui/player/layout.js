@@ -12,7 +12,7 @@
       const across = layout[`xaxis${panel}`], up = layout[`yaxis${panel}`];
       across.domain = [0, 1];
       up.domain = [Math.max(top - heights[number], 0) / inner, top / inner];
-      up.showticklabels = true;
+      up.showticklabels = up.showline !== false; // pictures have no axes
       top -= heights[number] + gap;
       if (up.dtick === "D2") up.dtick = 1; // there is room for whole decades only
       if (across.type === "category") across.tickfont = { size: 9 };
