@@ -33,6 +33,7 @@ SLIDERS = [
     ("DDPM, the book's data, σₜ", "/?", "diffusion.ddpm.sigma_t"),
     ("DDPM 1D, T", f"/?{LINE}", STEPS),
     ("DDPM 2D, T", f"/?{PLANE}", STEPS),
+    ("DDPM digits, T", "/?data.kind=digits", STEPS),
     ("Forward 1D, β", f"/forward?{LINE}", BETA),
     ("Forward 2D, t", f"/forward?{PLANE}", "view.t"),
     ("Step back 1D, zₜ", f"/forward?{LINE}&view.forward_tab=back", "view.z1"),

@@ -148,4 +148,4 @@ def test_a_bad_typed_value_is_refused_by_its_label(typed):
 def test_a_class_can_be_chosen_before_any_is_stored():
     at = open_page("guidance", {"data.kind": "grid"})
     at.selectbox("diffusion.guidance.label").set_value("column 4").run()
-    assert not at.exception and query(at)["diffusion.guidance.label"] == "column 4"
+    assert not at.exception and at.get_by_key("diffusion.guidance.label").value == "column 4"

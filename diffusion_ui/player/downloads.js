@@ -59,7 +59,7 @@
     const upToHere = ups.slice(0, ups.indexOf(figure.layout[`yaxis${suffix}`]) + 1);
     const up = layout[`yaxis${suffix}`];
     const numbered = upToHere.findLast((axis) => axis.showticklabels);
-    if (numbered) Object.assign(up, { showticklabels: true, title: up.title?.text ? up.title : numbered.title });
+    if (numbered && up.showline !== false) Object.assign(up, { showticklabels: true, title: up.title?.text ? up.title : numbered.title });
     for (const list of ["annotations", "images", "shapes"]) {
       layout[list] = layout[list]?.filter(({ xref }) => here(xref)) ?? [];
     }
