@@ -24,7 +24,7 @@ def method(kind: ModelKind) -> str:
         return f"Nothing is trained: the {name} model is this loss's minimum {where}."
     if kind.trains:
         return (
-            f"The {name} minimises this loss for each coordinate of the standardised data, over "
+            f"The {name} minimises this loss for each standardised coordinate that it sees, over "
             "its own range of noise levels, whatever the schedule."
         )
     return (
