@@ -11,7 +11,7 @@ SUITES = {
     "training": "the cost of watching a network train",
     "straightening": "what each coupling gains in few calls, and costs in training",
     "pictures": "digits and long mixtures: sampling, training, and growth with the dimension",
-    "classroom": "30 visitors over websockets, for five minutes",
+    "classroom": "CLASSROOM_VISITORS (30) over websockets, for CLASSROOM_SECONDS (300)",
     "recipe": "smalldiffusion's README recipe (needs the benchmark extra)",
 }
 DEFAULT = ["targets", "python", "pages"]

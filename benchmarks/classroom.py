@@ -1,6 +1,7 @@
-"""Thirty visitors on real websockets, against a server on loopback. It stops by itself."""
+"""A class of visitors on real websockets, against a server on loopback. It stops by itself."""
 
 import asyncio
+import json
 import os
 import random
 import time
@@ -13,7 +14,7 @@ from websockets.asyncio.client import connect
 
 from benchmarks.harness import header, row, server
 
-VISITORS = 30
+VISITORS = int(os.environ.get("CLASSROOM_VISITORS", 30))
 DURATION = float(os.environ.get("CLASSROOM_SECONDS", 300))
 PAUSE = 10  # seconds between a visitor's changes, on average
 
@@ -24,29 +25,56 @@ MOVES = {
     "training": {"Bin width": (0.005, 0.2), "Training points": (100, 100_000)},
     "score": {"σ min": (0.01, 0.2), "Step size": (0.05, 1), "Noise levels": (3, 20)},
     "samplers": {"Model calls": (3, 50)},
+    "flow": {"Time u": (0.05, 0.95), "Sampler steps": (2, 100)},
+    "guidance": {"Guidance scale": (0, 8), "Noise level σ": (0.05, 5)},
     "tune": {},
 }
+OTHER_DATA = ("moons", "digits", "pair", "ring", "comb", "spiral")  # for every third visitor
 
 
 class Visitor:
     """Speaks the browser's side of Streamlit's protocol."""
 
-    def __init__(self, socket, query, page=""):
-        self.socket, self.query, self.page = socket, query, page
+    def __init__(self, socket, url, query, page=""):
+        self.socket, self.url, self.query, self.page = socket, url, query, page
         self.elements, self.errors = [], []
 
-    async def rerun(self, set_widget=None):
+    async def _run(self, set_widget=None):
         message = BackMsg()
-        message.rerun_script.query_string, message.rerun_script.page_name = self.query, self.page
+        request = message.rerun_script
+        request.query_string, request.page_name = self.query, self.page
+        request.context_info.url = f"{self.url}/{self.page}"
         if set_widget:
-            set_widget(message.rerun_script.widget_states.widgets.add())
-        start, self.elements = time.perf_counter(), []
+            set_widget(request.widget_states.widgets.add())
         await self.socket.send(message.SerializeToString())
+        elements = {}
         while True:
-            reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 120))
-            if reply.WhichOneof("type") == "script_finished":
-                break
-            self.elements.append(reply.delta.new_element)
+            reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 300))
+            kind = reply.WhichOneof("type")
+            if kind == "delta":
+                elements[tuple(reply.metadata.delta_path)] = reply.delta.new_element
+            elif kind == "page_info_changed":
+                self.query = reply.page_info_changed.query_string
+            elif kind == "script_finished":
+                if reply.script_finished != reply.FINISHED_EARLY_FOR_RERUN:
+                    break
+        self.elements = list(elements.values())
+
+    async def arrive(self):
+        """A new session first asks the tab for its stored work, and a new tab has none."""
+        start = time.perf_counter()
+        await self._run()
+        ask = next(c for c in self.shown("bidi_component") if c.component_name == "storage")
+
+        def answer(state):
+            state.id, state.json_value = ask.id, json.dumps({"reply": {"reconnected": False}})
+
+        await self.rerun(answer)
+        return time.perf_counter() - start
+
+    async def rerun(self, set_widget=None):
+        start = time.perf_counter()
+        await self._run(set_widget)
         self.errors += [str(e) for e in self.shown("exception")]
         self.errors += [e.body for e in self.shown("alert") if e.format == e.ERROR]
         if not any(c.component_name == "chart" for c in self.shown("bidi_component")):
@@ -87,13 +115,13 @@ def open_socket(url):
 
 async def student(url, number, ordinary, heavy):
     rng = random.Random(number)
-    data = "book" if number % 3 else rng.choice(["pair", "comb", "ring", "moons", "spiral"])
+    data = "book" if number % 3 else OTHER_DATA[number // 3 % len(OTHER_DATA)]
     trains = number % 5 == 0
     await asyncio.sleep(rng.uniform(0, PAUSE))
     async with open_socket(url) as socket:
         query = f"data.kind={data}" + "&diffusion.model.kind=network" * trains
-        me = Visitor(socket, query + "&view.tune_tab=sweep" * (number % 10 == 1))
-        (heavy if trains else ordinary).append(await me.rerun())
+        me = Visitor(socket, url, query + "&view.tune_tab=sweep" * (number % 10 == 1))
+        (heavy if trains else ordinary).append(await me.arrive())
         end = time.monotonic() + DURATION
         while time.monotonic() < end:
             await asyncio.sleep(rng.uniform(0.5, 1.5) * PAUSE)
@@ -113,14 +141,14 @@ async def student(url, number, ordinary, heavy):
 async def lesson_rush(url):
     async def one():
         async with open_socket(url) as socket:
-            me = Visitor(socket, "view.lesson=book&view.revealed=true", "lessons")
-            await me.rerun()
+            me = Visitor(socket, url, "view.lesson=book&view.revealed=true", "lessons")
+            await me.arrive()
             return me.errors
 
     start = time.perf_counter()
     errors = await asyncio.gather(*(one() for _ in range(VISITORS)))
     row(
-        "30 open lesson 1, revealed, on a cold server",
+        f"{VISITORS} open lesson 1, revealed, on a cold server",
         f"all served in {time.perf_counter() - start:.1f} s, {sum(map(len, errors))} errors",
     )
 
@@ -138,6 +166,8 @@ async def lecture(url, process):
             name,
             f"{len(times)}: median {median:.2f} s, 95th percentile {high:.2f} s, max {worst:.2f} s",
         )
+    used = sum(psutil.Process(process.pid).cpu_times()[:4]) / (len(ordinary) + len(heavy))
+    row("the server's processor time for each request", f"{used:.3f} s")
     row("errors", len(errors), *errors[:3])
     row(
         "peak memory in each fifth of the run",
