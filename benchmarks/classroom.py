@@ -17,6 +17,7 @@ from benchmarks.harness import header, row, server
 VISITORS = int(os.environ.get("CLASSROOM_VISITORS", 30))
 DURATION = float(os.environ.get("CLASSROOM_SECONDS", 300))
 PAUSE = 10  # seconds between a visitor's changes, on average
+SUPERSEDED = ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
 # For each page, the sliders that a student moves and the range that they stay in.
 MOVES = {
@@ -55,9 +56,8 @@ class Visitor:
                 elements[tuple(reply.metadata.delta_path)] = reply.delta.new_element
             elif kind == "page_info_changed":
                 self.query = reply.page_info_changed.query_string
-            elif kind == "script_finished":
-                if reply.script_finished != reply.FINISHED_EARLY_FOR_RERUN:
-                    break
+            elif kind == "script_finished" and reply.script_finished != SUPERSEDED:
+                break
         self.elements = list(elements.values())
 
     async def arrive(self):
