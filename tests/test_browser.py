@@ -15,7 +15,7 @@ from diffusion_core import read_points
 from diffusion_ui import cli
 
 if not harness.chromium():
-    if os.environ.get("DENOISE_LAB_REQUIRE_BROWSER"):
+    if os.environ.get("DENOISE_LAB_REQUIRE_PROGRAMS"):
         raise RuntimeError("the browser tests are required, and there is no Chromium on PATH")
     pytest.skip("there is no Chromium on PATH", allow_module_level=True)
 
