@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 
-.PHONY: run test test-torch lint benchmark animation
+.PHONY: run test test-torch test-lowest lint benchmark animation
 
 run: .venv/.run
 	$(BIN)/denoise-lab $(ARGS)
@@ -12,6 +13,14 @@ test: .venv/.dev
 
 test-torch: .venv/.torch
 	$(BIN)/pytest -q -rs tests/with_torch $(ARGS)
+
+# The tests, with each of the app's dependencies at its lower bound in pyproject.toml.
+test-lowest: .venv/.dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile -q --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		pyproject.toml -o $(LOWEST)/pins.txt
+	$(BIN)/uv pip install -q --python $(LOWEST) -c $(LOWEST)/pins.txt -e '.[dev]'
+	$(LOWEST)/bin/pytest -q -rs -n 2 --dist loadgroup --ignore tests/with_torch $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
