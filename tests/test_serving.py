@@ -104,7 +104,7 @@ def never(ahead):
 
 
 def test_a_light_job_passes_heavy_ones_which_then_take_turns():
-    queue = job_queue.Queue()
+    queue = job_queue.Queue(lanes=1)
     queue.wait("sweep", 1000, never)
     training, ahead = queue_up(queue, "training", 1000)
     assert ahead == 1
@@ -120,7 +120,7 @@ def test_a_light_job_passes_heavy_ones_which_then_take_turns():
 
 
 def test_a_job_that_never_ends_its_turn_holds_nobody_past_their_deadline():
-    queue, heard = job_queue.Queue(), []
+    queue, heard = job_queue.Queue(lanes=1), []
     queue.wait("stuck", 0, never)
     queue.wait("next", 1.5, heard.append)
     assert set(heard) == {1}

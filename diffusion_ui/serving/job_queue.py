@@ -1,46 +1,57 @@
 """A queue in which visitors' jobs take turns, with light ones ahead of heavy ones.
 
-Threads that compute at once fight over the interpreter, and finish later than they would in turn.
+NumPy releases the interpreter inside its loops, so two jobs can use two cores. Many at once fight
+over it, and finish later than they would in turn.
 """
 
 import threading
 import time
 from collections.abc import Callable
 
+LANES = 2  # jobs that run at once
 FREE = 0.1  # seconds of processor time that a job may use before it first queues
 TURN = 0.2  # seconds
-PATIENCE = 4.0  # a job waits for a turn at most this many times the processor time it has used
-LONGEST_WAIT = 10.0  # seconds
+STUCK = 1.0  # seconds after which a turn counts as overrun
+PATIENCE = 4.0  # a job's next turn is due after this many times the processor time it has used
+LONGEST_WAIT = 10.0  # seconds until a turn is due, at most
 
 
 class Queue:
-    """The job with the earliest deadline runs, and so does any whose deadline has come."""
+    """The jobs with the earliest deadlines run. A stuck one holds nobody past their deadline."""
 
-    def __init__(self) -> None:
+    def __init__(self, lanes: int = LANES) -> None:
+        self._lanes = lanes
         self._deadlines: dict[object, float] = {}
+        self._running_since: dict[object, float] = {}
         self._changed = threading.Condition()
 
-    def wait(self, job: object, at_most: float, waiting: Callable[[int], None]) -> None:
+    def wait(self, job: object, patience: float, waiting: Callable[[int], None]) -> None:
         """Return at the job's turn. Until then, call `waiting` with the number of jobs ahead."""
-        deadline = time.monotonic() + at_most
+        deadline = time.monotonic() + patience
 
         def ahead() -> int:
-            due = time.monotonic() >= deadline
-            return 0 if due else sum(other < deadline for other in self._deadlines.values())
+            now = time.monotonic()
+            earlier = [other for other, due in self._deadlines.items() if due < deadline]
+            if now < deadline:
+                return len(earlier)
+            return sum(now - self._running_since.get(other, now) < STUCK for other in earlier)
 
         with self._changed:
             self._deadlines[job] = deadline
+            self._running_since.pop(job, None)
             self._changed.notify_all()
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: not ahead(), timeout=0.5)
-                if not (count := ahead()):
+                self._changed.wait_for(lambda: ahead() < self._lanes, timeout=0.5)
+                if (count := ahead()) < self._lanes:
+                    self._running_since[job] = time.monotonic()
                     return
             waiting(count)
 
     def leave(self, job: object) -> None:
         with self._changed:
             self._deadlines.pop(job, None)
+            self._running_since.pop(job, None)
             self._changed.notify_all()
 
 
