@@ -38,7 +38,7 @@ class Visitor:
 
     def __init__(self, socket, url, query, page=""):
         self.socket, self.url, self.query, self.page = socket, url, query, page
-        self.elements, self.errors = [], []
+        self.elements, self.errors, self.deferred = [], [], 0
 
     async def _run(self, set_widget=None):
         message = BackMsg()
@@ -75,6 +75,7 @@ class Visitor:
     async def rerun(self, set_widget=None):
         start = time.perf_counter()
         await self._run(set_widget)
+        self.deferred += any(b.label == "Explain the error" for b in self.shown("button"))
         self.errors += [str(e) for e in self.shown("exception")]
         self.errors += [e.body for e in self.shown("alert") if e.format == e.ERROR]
         if not any(c.component_name == "chart" for c in self.shown("bidi_component")):
@@ -135,7 +136,7 @@ async def student(url, number, ordinary, heavy):
                 heavy.append(await me.press(buttons[0]))
             else:
                 ordinary.append(await me.change_something(rng))
-        return me.errors
+        return me
 
 
 async def lesson_rush(url):
@@ -159,7 +160,7 @@ async def lecture(url, process):
     while not work.done():
         memory.append(psutil.Process(process.pid).memory_info().rss / 2**20)
         await asyncio.sleep(1)
-    errors = [error for own in work.result() for error in own]
+    errors = [error for me in work.result() for error in me.errors]
     for name, times in (("ordinary reruns", ordinary), ("trainings and sweeps", heavy)):
         median, high, worst = np.percentile(times, [50, 95, 100])
         row(
@@ -168,6 +169,7 @@ async def lecture(url, process):
         )
     used = sum(psutil.Process(process.pid).cpu_times()[:4]) / (len(ordinary) + len(heavy))
     row("the server's processor time for each request", f"{used:.3f} s")
+    row("pages that put off the error's cause and fix", sum(me.deferred for me in work.result()))
     row("errors", len(errors), *errors[:3])
     row(
         "peak memory in each fifth of the run",

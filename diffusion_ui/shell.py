@@ -1,6 +1,7 @@
 """What surrounds every page: style, the shared sidebar, the address bar, progress and errors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,15 +9,17 @@ import streamlit as st
 
 from diffusion_core.data.kinds import PICTURE_PRESETS
 from diffusion_core.errors import DataError, SettingError
+from diffusion_core.numerics.cache import sparing
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.presets import PRESETS
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.controls import sharing
 from diffusion_ui.controls.widgets import view_control, widget
 from diffusion_ui.display import literal
+from diffusion_ui.serving.crowd import CROWD
 from diffusion_ui.serving.progress_bar import working
 from diffusion_ui.state import links, own_data, storage
-from diffusion_ui.state.visitor import SHOWN, Shown, view, visitor
+from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, view, visitor
 
 _LOGO = Path(__file__).with_name("logo.svg").read_text(encoding="utf-8")
 _STYLE = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
@@ -49,7 +52,7 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
         if uses_data:
             _data_choice()
     try:
-        with single_threaded(), working():
+        with single_threaded(), working(), _considerate():
             run_page()
     except (SettingError, DataError) as error:
         st.error(literal(links.explain(error)))
@@ -58,6 +61,23 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     with st.sidebar:
         view_control("projector")
         storage.save("end")
+
+
+@contextmanager
+def _considerate() -> Iterator[None]:
+    """Run a page. In a crowd, its search for a cause and a fix waits until it is asked for."""
+    asked, skipped = st.session_state.get("explain"), False
+
+    def skip() -> bool:
+        nonlocal skipped
+        skipped = skipped or (not asked and CROWD.is_dense())
+        return skipped
+
+    with CROWD.joined(id(visitor())), sparing(skip):
+        yield
+    if skipped:
+        about = "The server is busy, so the error's cause and a fix are sought only if you ask."
+        toolbar().button("Explain the error", "explain", about, icon=":material/search:")
 
 
 def _data_choice() -> None:

@@ -12,7 +12,7 @@ from diffusion_core.analysis.measure import steady_errors
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.distances import DISTANCES, distances_of, floors, leading_distance
-from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.cache import cached, dispensable
 from diffusion_core.sampling.runs import particles, why_no_density
 
 _NEAR = 1.5  # floors; a smaller error is not worth a remark
@@ -62,12 +62,16 @@ def standing(e: Experiment, metric: str | None = None) -> Standing:
     return worst if leading.near_floor and worst.ratio > _FAR else leading
 
 
-@cached
 def blame(e: Experiment, metric: str) -> Blame | None:
     """The budget's largest cause, unless the error is near its floor or the runs are slow."""
-    now = _standing(e, metric)
-    if now.near_floor or sampling_seconds(e, steady=True) > _SECONDS:
+    if _standing(e, metric).near_floor or sampling_seconds(e, steady=True) > _SECONDS:
         return None
+    return _largest_cause(e, metric)
+
+
+@dispensable
+def _largest_cause(e: Experiment, metric: str) -> Blame | None:
+    now = _standing(e, metric)
     try:
         causes = [c for c in budget.error_budget(e, now.metric) if c.name != budget.SAMPLE]
     except (SettingError, DivergenceError):  # a stand-in model may fail where the run did not
@@ -77,16 +81,19 @@ def blame(e: Experiment, metric: str) -> Blame | None:
     return Blame(largest.name, largest.error > added / 2) if largest.error > 0 else None
 
 
-@cached
 def remedy(e: Experiment, metric: str) -> Remedy | None:
     """The first change that halves the error above the floor, or else the best clear gain.
 
     It keeps the data, the model and the kind of sampler, and never needs a network trained.
     """
-    blamed, now, found = blame(e, metric), _standing(e, metric), []
-    if blamed is None:
-        return None
-    for label, changes, trial in islice(_trials(e, blamed.cause), _TRIALS):
+    blamed = blame(e, metric)
+    return _best_trial(e, metric, blamed.cause) if blamed else None
+
+
+@dispensable
+def _best_trial(e: Experiment, metric: str, cause: str) -> Remedy | None:
+    now, found = _standing(e, metric), []
+    for label, changes, trial in islice(_trials(e, cause), _TRIALS):
         try:
             if not _gains(e, trial, now):
                 continue

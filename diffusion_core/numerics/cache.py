@@ -2,7 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from inspect import unwrap
 from typing import Any, ParamSpec, TypeVar, cast
@@ -95,6 +97,33 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
 def is_cached(function: Callable[..., Any], *args: Any) -> bool:
     """Whether a `cached` function would answer these arguments without computing."""
     return _key(unwrap(function), args, {}) in RESULTS
+
+
+_skip: ContextVar[Callable[[], bool]] = ContextVar("skip", default=lambda: False)
+
+
+@contextmanager
+def sparing(skip: Callable[[], bool]) -> Iterator[None]:
+    """Inside the block, `dispensable` work asks `skip` before it starts."""
+    token = _skip.set(skip)
+    try:
+        yield
+    finally:
+        _skip.reset(token)
+
+
+def dispensable(function: Callable[P, T]) -> Callable[P, T | None]:
+    """Like `cached`, but work that is skipped (see `sparing`) gives None and stores nothing."""
+    stored = cached(function)
+
+    @wraps(function)
+    def lookup(*args: P.args, **kwargs: P.kwargs) -> T | None:
+        if _key(function, args, kwargs) not in RESULTS and _skip.get()():
+            return None
+        with sparing(lambda: False):  # what is stored must be whole
+            return stored(*args, **kwargs)
+
+    return lookup
 
 
 def clear_caches() -> None:
