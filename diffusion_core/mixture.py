@@ -243,5 +243,5 @@ class Mixture:
             joint = quadratic @ powers
             peak = joint.max(0)
             joint -= peak
-            np.maximum(joint, -60, out=joint)  # denormal numbers are slow
+            joint.clip(-60, 0, out=joint)  # denormal numbers are slow
             yield rows, np.exp(joint, out=joint), peak

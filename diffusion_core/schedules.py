@@ -52,7 +52,7 @@ class Level:
     noise: float
     log_sigma: float
 
-    @property
+    @cached_property
     def sigma(self) -> float:
         """The σ that a model sees: capped where z is noise to within rounding."""
         return math.exp(min(self.log_sigma, math.log(MAX_SIGMA)))

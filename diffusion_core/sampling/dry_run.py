@@ -48,12 +48,14 @@ def dry_run(
     model, z = _Counting(), np.ones((2, dim))
     steps = list(sampler(Denoiser(guided(model)), levels, settings))
     history: History = ()
-    traceable = True
+    pairs = []
     for step in steps:
         model.repeats = step.repeats
         step.variance_at(z)
         moved, history = step.advance(z.copy(), history)
-        traceable &= np.allclose(moved[0], moved[1], 1e-9, 0, equal_nan=True)
+        pairs.append(moved)
+    one, other = np.reshape(pairs, (-1, 2, dim)).swapaxes(0, 1)
+    traceable = np.allclose(one, other, 1e-9, 0, equal_nan=True)
     frames = frame_numbers(steps)
     landed = np.searchsorted(np.cumsum([step.repeats for step in steps]), frames[1:])
     on = [levels[0], *(steps[index].level for index in landed)]
