@@ -1,6 +1,8 @@
 """Denoise Lab's navigation. Start it with `streamlit run app.py`."""
 
-import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -8,6 +10,7 @@ import streamlit as st
 from diffusion_ui.launch import announce
 from diffusion_ui.player_mount import SCRIPT_ROUTE, mount
 from diffusion_ui.state.storage_files import ROUTE
+from diffusion_ui.warm_up import warm_up
 
 # The header has room for about five entries in projector mode, so new pages go into a group.
 GROUPS = {
@@ -26,13 +29,12 @@ PAGES = {name: title for group in GROUPS.values() for name, title in group.items
 def main() -> None:
     st.set_page_config(layout="wide", initial_sidebar_state=310, page_icon="🌫️")
     blank = st.empty()
-    if "diffusion_core" not in sys.modules:  # the browser loads Plotly while Python loads the core
+    if "visitor" not in st.session_state:  # the browser loads Plotly while it waits for Python
         with blank:
             mount(None, "", "preload")
     from diffusion_ui.shell import prepare_tab, show_page
     from diffusion_ui.state.visitor import visitor
 
-    blank.empty()
     folder = Path(__file__).parent / "pages"
     pages = {
         name: st.Page(folder / f"{name}.py", title=title, url_path=name)
@@ -46,6 +48,7 @@ def main() -> None:
     page = st.navigation(menu, position="top")
     if not prepare_tab(["", *PAGES]):
         return
+    blank.empty()
     me = visitor()
     if destination := "ddpm" if page is alias else me.destination:
         me.destination = None
@@ -54,4 +57,11 @@ def main() -> None:
     show_page(page.run, uses_data=page.url_path != "lessons")
 
 
-app = st.App(main, lifespan=announce, routes=[ROUTE, SCRIPT_ROUTE])
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    async with announce(app):
+        threading.Thread(target=warm_up, daemon=True).start()
+        yield
+
+
+app = st.App(main, lifespan=lifespan, routes=[ROUTE, SCRIPT_ROUTE])

@@ -8,8 +8,6 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from diffusion_core.models.network import Network, data_std
 from diffusion_core.models.settings import ModelSettings
@@ -31,6 +29,9 @@ def pair_count(s: ModelSettings) -> int:
 
 def transport_pairs(points: Array, count: int, rng: np.random.Generator) -> Pairs:
     """In each minibatch, the matching with the least Σ|x − ε|² (Tong et al., 2024)."""
+    from scipy.optimize import linear_sum_assignment  # slow to load, and seldom needed
+    from scipy.spatial.distance import cdist
+
     x = points[rng.integers(len(points), size=count)]
     noise = normals(rng, x.shape)
     standard = (x - x.mean(0)) / data_std(points)  # the same matching, found sooner
