@@ -26,9 +26,8 @@ def chart(
 
     A chart keeps its place in time for as long as its `name` stays.
     """
-    shown = SHOWN.get().figures
-    key = f"chart {name or description} {len(shown)}"
-    shown.append(figure)
+    key = _next_chart(name or description)
+    SHOWN.get().figures.append(figure)
 
     def heard() -> None:
         gesture = Gesture.on(figure, st.session_state[key].get("gesture"))
@@ -36,12 +35,25 @@ def chart(
             on_gesture(gesture)
 
     options = {"description": description, "autoplay": autoplay, "listens": bool(on_gesture)}
+    # After a stand-in, even an unchanged figure must be shown again.
+    options["standIns"] = st.session_state.get("stand-ins", 0)
     mount(_for_screen(figure), key, key, options, heard)
 
 
 def draw(figure: Figure, description: str) -> None:
     """Draw a figure that is replaced several times in one run."""
     mount(_for_screen(figure), description, f"live {next(_updates)}", {"description": description})
+
+
+def stand_in(figure: Figure, description: str) -> None:
+    """Draw a figure in the player of the next `chart`, until that comes. It is not exported."""
+    st.session_state["stand-ins"] = st.session_state.get("stand-ins", 0) + 1
+    options = {"description": description, "standsIn": True}
+    mount(_for_screen(figure), _next_chart(description), "stand-in", options)
+
+
+def _next_chart(name: str) -> str:
+    return f"chart {name} {len(SHOWN.get().figures)}"
 
 
 def _for_screen(figure: Figure) -> Figure:

@@ -11,13 +11,15 @@ export default function ({ parentElement, data, setTriggerValue }) {
   });
   if (!figure) return;
   const room = parentElement.querySelector(".lab-room");
-  room.style.minHeight = room.firstChild ? "" : `${figure.layout.height + (figure.motion ? 34 : 0)}px`;
+  room.style.minHeight = room.firstChild || options.standsIn ? "" : `${figure.layout.height + (figure.motion ? 34 : 0)}px`;
   lab.loaded.then(async () => {
     const player = lab.players.get(name) ?? DenoiseLab.mount(room);
     lab.players.delete(name);
     lab.players.set(name, player);
-    if (room.firstChild !== player.root) room.replaceChildren(player.root);
-    player.options = { ...options, onGesture: options.listens && ((found) => setTriggerValue("gesture", found)) };
+    if (!(options.standsIn && player.root.isConnected && player.figure)) { // else it borrows the player where it is
+      if (room.firstChild !== player.root) room.replaceChildren(player.root);
+      player.options = { ...options, onGesture: options.listens && ((found) => setTriggerValue("gesture", found)) };
+    }
     for (const [old, { root, plot }] of lab.players) {
       if (lab.players.size > KEPT && !root.isConnected) Plotly.purge(plot), lab.players.delete(old);
     }

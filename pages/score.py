@@ -1,10 +1,13 @@
 """What is a score, and why anneal?"""
 
+from functools import partial
+
 import streamlit as st
 
 from diffusion_core.analysis import diagnostics
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.first_look import first_look
 from diffusion_ui.controls.offered import Tabs
 from diffusion_ui.controls.stage import sampling_stage
 from diffusion_ui.controls.verdict import verdict_above
@@ -35,7 +38,9 @@ if tab == "annealing":
         readouts.scores(e)
 elif tab == "plain":
     runs = {name: e.replace({"sampler.plain": name == "Plain"}) for name in ("Annealed", "Plain")}
-    chart(outputs(*runs.values(), titles=tuple(runs)), "Annealed and plain Langevin samples")
+    both, about = partial(outputs, titles=tuple(runs)), "Annealed and plain Langevin samples"
+    with first_look(list(runs.values()), both, about) as place, place:
+        chart(both(*runs.values()), about)
     readouts.mode_weights(runs)
     st.caption(
         "The plain chain takes as many steps, all at σ min, and rarely crosses between modes."

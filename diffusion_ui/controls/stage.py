@@ -5,6 +5,7 @@ import streamlit as st
 from diffusion_core.errors import DivergenceError
 from diffusion_core.experiment import Experiment
 from diffusion_core.sampling.runs import particles
+from diffusion_ui.controls.first_look import first_look
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart
 from diffusion_ui.figures.chart import Gesture
@@ -20,25 +21,27 @@ def sampling_stage(e: Experiment, autoplay: bool = False) -> None:
     if not view_of(e).draws("drop"):
         chart(sampling(e), _ABOUT, autoplay=autoplay)
         return
-    place = st.container()
     drop = view("drop") if len(view("drop")) == 1 + e.dataset.dim else ()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        difference = view_control("difference")
-        hint = _HINT.format("marginals" if e.dataset.dim == 1 else "moving picture")
+
+    def dropped(gesture: Gesture) -> None:
+        visitor().set("view.drop", _drop(e, gesture))
+
+    difference = view("difference")
+    hint = _HINT.format("marginals" if e.dataset.dim == 1 else "moving picture")
+    with first_look([e], lambda few: sampling(few, difference, drop), _ABOUT) as place:
+        options = st.container(horizontal=True, vertical_alignment="center")
+        with options:
+            view_control("difference")
         try:
             figure = sampling(e, difference, drop)
         except DivergenceError:
             particles(e)  # raises if the run itself diverges
             figure, hint = sampling(e, difference), "Your particle diverges from there."
-        st.caption(hint, width="content")
-        if drop:
-            st.button("Remove it", type="tertiary", on_click=_remove)
-
-    def dropped(gesture: Gesture) -> None:
-        visitor().set("view.drop", _drop(e, gesture))
-
-    with place:
-        chart(figure, _ABOUT, on_gesture=dropped, autoplay=autoplay)
+        with place:
+            chart(figure, _ABOUT, on_gesture=dropped, autoplay=autoplay)
+    options.caption(hint, width="content")
+    if drop:
+        options.button("Remove it", type="tertiary", on_click=_remove)
 
 
 def _remove() -> None:

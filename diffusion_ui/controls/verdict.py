@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.analysis import budget
 from diffusion_core.analysis.verdict import Remedy, blame, remedy, standing
@@ -23,10 +24,14 @@ _CAUSES = {
 }
 
 
+def verdict_line() -> DeltaGenerator:
+    return st.container(key="verdict", horizontal=True, vertical_alignment="center")
+
+
 @contextmanager
 def verdict_above(e: Experiment, metric: str | None = None) -> Iterator[None]:
     """Keep a line free, and fill it once the block has sent its picture and numbers."""
-    line = st.container(key="verdict", horizontal=True, vertical_alignment="center")
+    line = verdict_line()
     yield
     now = standing(e, metric)
     error = f"**{_times(now.ratio)} its floor**"
@@ -53,11 +58,8 @@ def verdict_above(e: Experiment, metric: str | None = None) -> Iterator[None]:
         )
 
 
-@contextmanager
-def race_verdict_above(runs: list[Experiment]) -> Iterator[None]:
-    """The same for a race: its winner, and a button for more steps if they help that one."""
-    line = st.container(key="verdict", horizontal=True, vertical_alignment="center")
-    yield
+def race_verdict(line: DeltaGenerator, runs: list[Experiment]) -> None:
+    """A race's winner, and a button for more steps if they help that one."""
     best = min(runs, key=lambda e: standing(e).ratio)
     now, name = standing(best), literal(best.sampler_kind.label)
     words = f"{name} comes closest, at **{_times(now.ratio)} the floor**"

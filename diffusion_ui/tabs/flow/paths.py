@@ -8,6 +8,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.arrays import Array
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.first_look import first_look
 from diffusion_ui.controls.stage import sampling_stage
 from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.controls.widgets import view_control
@@ -50,7 +51,8 @@ def _paths_and_field(e: Experiment, u: float) -> None:
 
     with verdict_above(e):
         about = "Straight conditional paths, the marginal flow, and the samples over the truth"
-        chart(paths_figure(e, u, point), about, on_gesture=lambda click: _choose(click, dim))
+        with first_look([e], lambda few: paths_figure(few, u, point), about) as place, place:
+            chart(paths_figure(e, u, point), about, on_gesture=lambda click: _choose(click, dim))
         st.caption(
             f"Click a point among the paths. {FAN} straight paths lead on from it to the data, and "
             "the flow there takes their mean velocity. No two of its particles meet."

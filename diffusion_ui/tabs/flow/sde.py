@@ -1,11 +1,14 @@
 """From the probability-flow ODE to a noisy SDE."""
 
+from functools import partial
+
 import streamlit as st
 
 from diffusion_core.analysis.noise_dial import STRENGTHS, dial_runs
 from diffusion_core.samplers.one_step import langevin_share
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.first_look import first_look
 from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.display import chart
 from diffusion_ui.figures import views
@@ -28,7 +31,9 @@ def flow_sde_tab() -> None:
     ode = e.replace({"sampler.diffusion": 0})
     with verdict_above(e):
         titles = "ODE: λ = 0", f"SDE: λ = {e.sampler.diffusion:g}"
-        chart(views.side_by_side(ode, e, titles=titles), "The ODE beside the SDE")
+        both, about = partial(views.side_by_side, titles=titles), "The ODE beside the SDE"
+        with first_look([ode, e], both, about) as place, place:
+            chart(both(ode, e), about)
         readouts.scores(e)
         level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
         readouts.equations(
