@@ -1,8 +1,9 @@
 """Run an experiment over a grid of settings."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future
+import math
+from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from diffusion_core.models import trained_network
 from diffusion_core.models.network import Network
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.cache import NETWORKS
+from diffusion_core.numerics.workers import Workers
 from diffusion_core.own_code import Loop
 from diffusion_core.progress import part_of, shown
 from diffusion_core.settings.catalog import SECTIONS
@@ -40,9 +42,9 @@ def sweep(
     """A row for each combination of `grid`'s values: its settings, its metrics and "error".
 
     In 1D, the distances come from the output's density unless `noise_free` is false. A point that
-    fails has None for its metrics and the reason in "error". With an `executor`, each distinct
-    network trains once, on a worker, and is sent to the points that use it. The keyword arguments
-    of a user's `sampler` are swept as "sampler.NAME".
+    fails has None for its metrics and the reason in "error". With an `executor`, workers keep the
+    data, and each distinct network trains once and is sent to the points that use it. The keyword
+    arguments of a user's `sampler` are swept as "sampler.NAME".
     """
     if metrics is None:
         metrics = [*distances_of(experiment.dataset), *["kl"] * experiment.dataset.space.binned]
@@ -61,45 +63,25 @@ def sweep_rows(
     for name in metrics:
         if name not in METRICS:
             raise ValueError(f"metrics must be among {', '.join(METRICS)}, not {name!r}")
-    points = sweep_points(experiment, grid)
-    runnable = [e for _, e in points if isinstance(e, Experiment)]
-    futures: list[Future[Any]] = []
-
-    def start(function: Callable[..., Any], *args: Any) -> Callable[[], Any]:
-        if executor is None:
-            return lambda: function(*args)
-        futures.append(executor.submit(function, *args))
-        return futures[-1].result
-
-    try:
-        distinct = {e.training.key: e for e in runnable if e.model_kind.trains}
-        training = {key: start(_train, e) for key, e in distinct.items()}
-        networks = {}
-        for number, (key, wait) in enumerate(training.items()):
-            with part_of("Training each network", number, len(training)):
-                networks[key] = wait()
-        task = _Task(tuple(metrics), noise_free)
-        waits = iter([start(task, e, networks.get(e.training.key)) for e in runnable])
-        for number, (changes, e) in enumerate(points):
-            with part_of("Sweeping", number, len(points)):
-                outcome = next(waits)() if isinstance(e, Experiment) else {"error": str(e)}
-            yield changes | dict.fromkeys((*metrics, "error")) | outcome
-    finally:
-        for future in futures:
-            future.cancel()
+    study = _Study(experiment, _axes(experiment, grid), tuple(metrics), noise_free)
+    with closing(_outcomes(study, executor) if executor else _outcomes_here(study)) as outcomes:
+        for number in range(study.size):
+            with part_of("Sweeping", number, study.size):
+                outcome = next(outcomes)
+            yield study.changes(number) | dict.fromkeys((*metrics, "error")) | outcome
 
 
 def sweep_points(experiment: Experiment, grid: Grid) -> list[tuple[Row, Experiment | ValueError]]:
     """Each point's settings, with its experiment or the reason that it has none."""
-    axes = {key: _axis(experiment, key, values, grid) for key, values in grid.items()}
-    points: list[tuple[Row, Experiment | ValueError]] = []
-    for values in itertools.product(*axes.values()):
-        changes = dict(zip(axes, values, strict=True))
-        try:
-            points.append((changes, experiment.replace(changes)))
-        except ValueError as error:
-            points.append((changes, error))
+    study, points = _Study(experiment, _axes(experiment, grid)), []
+    for number in range(study.size):
+        with part_of("Laying out the sweep", number, study.size):
+            points.append((study.changes(number), study.point(number)))
     return points
+
+
+def _axes(experiment: Experiment, grid: Grid) -> dict[str, list[Any]]:
+    return {key: _axis(experiment, key, values, grid) for key, values in grid.items()}
 
 
 def _axis(experiment: Experiment, key: str, values: Iterable[Any], grid: Grid) -> list[Any]:
@@ -118,21 +100,46 @@ def _axis(experiment: Experiment, key: str, values: Iterable[Any], grid: Grid) -
     return values.tolist() if isinstance(values, np.ndarray) else list(values)
 
 
-def _train(e: Experiment) -> Network | SettingError:
-    try:
-        return trained_network(e.training)
-    except SettingError as error:
-        return error
-
-
 @dataclass(frozen=True)
-class _Task:
-    metrics: tuple[str, ...]
-    noise_free: bool
+class _Study:
+    """All that the points share. A point is then just its number, which is cheap to send."""
 
-    def __call__(self, e: Experiment, network: Network | SettingError | None) -> Row:
-        if isinstance(network, SettingError):
-            return {"error": str(network)}
+    base: Experiment
+    axes: dict[str, list[Any]]
+    metrics: tuple[str, ...] = ()
+    noise_free: bool = True
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.axes.values()))
+
+    def changes(self, number: int) -> Row:
+        places = np.unravel_index(number, [len(values) for values in self.axes.values()])
+        return {key: self.axes[key][place] for key, place in zip(self.axes, places, strict=True)}
+
+    def point(self, number: int) -> Experiment | ValueError:
+        try:
+            return self.base.replace(self.changes(number))
+        except ValueError as error:
+            return error
+
+    def network_key(self, number: int) -> Hashable:
+        """None for a point that trains no network."""
+        e = self.point(number)
+        return e.training.key if isinstance(e, Experiment) and e.model_kind.trains else None
+
+    def train(self, number: int) -> Network | SettingError:
+        e = self.point(number)
+        assert isinstance(e, Experiment)
+        try:
+            return trained_network(e.training)
+        except SettingError as error:
+            return error
+
+    def measure(self, number: int, network: Network | SettingError | None) -> Row:
+        e = network if isinstance(network, SettingError) else self.point(number)
+        if isinstance(e, ValueError):
+            return {"error": str(e)}
         if network:
             NETWORKS.get(e.training.key, lambda: network)
         try:
@@ -141,3 +148,22 @@ class _Task:
             return {name: steady[name] if name in steady else rest[name] for name in self.metrics}
         except SettingError as error:
             return {"error": str(error)}
+
+
+def _outcomes_here(study: _Study) -> Generator[Row, None, None]:
+    """Nothing is prepared ahead, so the first row comes at once however large the grid."""
+    networks: dict[Hashable, Network | SettingError | None] = {None: None}
+    for number in range(study.size):
+        if (key := study.network_key(number)) not in networks:
+            networks[key] = study.train(number)
+        yield study.measure(number, networks[key])
+
+
+def _outcomes(study: _Study, executor: Executor) -> Generator[Row, None, None]:
+    keys = [study.network_key(number) for number in range(study.size)]
+    distinct = {key: (number,) for number, key in enumerate(keys) if key is not None}
+    with Workers(executor, study) as workers:
+        trained = workers.map(_Study.train, list(distinct.values()))
+        networks = dict(zip(distinct, trained, strict=True))
+        tasks = [(number, networks.get(key)) for number, key in enumerate(keys)]
+        yield from workers.map(_Study.measure, tasks)
