@@ -14,13 +14,18 @@ from diffusion_core.sampling.runs import frame_levels, model_calls
 _STEP_COUNTS = (2, 4, 8, 16, 32, 64)
 
 
+def curve_runs(e: Experiment) -> list[Experiment]:
+    """`e` with a growing number of steps, where it has that setting."""
+    if "steps" not in e.in_effect("sampler"):
+        return [e]
+    most = e.noise_schedule.T if e.sampler.placement == "even" else max(_STEP_COUNTS)
+    counts = sorted({min(count, most) for count in _STEP_COUNTS})
+    return [e.replace({"sampler.steps": count}) for count in counts]
+
+
 def error_curve(e: Experiment, metric: str) -> list[tuple[int, float]]:
     """(model calls, error) as the number of steps grows. A run that diverges is left out."""
-    runs = [e]
-    if "steps" in e.in_effect("sampler"):
-        most = e.noise_schedule.T if e.sampler.placement == "even" else max(_STEP_COUNTS)
-        counts = sorted({min(count, most) for count in _STEP_COUNTS})
-        runs = [e.replace({"sampler.steps": count}) for count in counts]
+    runs = curve_runs(e)
     curve = []
     for number, run in enumerate(runs):
         with part_of("Racing the samplers", number, len(runs)):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from diffusion_core.analysis.race import within_calls
+from diffusion_core.analysis.race import curve_runs, within_calls
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.metrics.distances import distances_in_order
@@ -45,7 +45,7 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
     shared["sampler.n_samples"] = base.sampler.n_samples
     runs = [base.replace({"sampler.kind": kind, **own[kind], **shared}) for kind in own]
     runs = [within_calls(e, calls) for e in runs] if calls else runs
-    check_study(runs * (1 + with_metric))
+    check_study(runs + [point for e in runs if with_metric for point in curve_runs(e)])
     SHOWN.get().experiment = runs[0]
     return runs, metric, bool(calls)
 
