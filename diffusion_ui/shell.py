@@ -17,6 +17,7 @@ from diffusion_ui.controls import sharing
 from diffusion_ui.controls.widgets import view_control, widget
 from diffusion_ui.display import literal
 from diffusion_ui.serving.crowd import CROWD
+from diffusion_ui.serving.limits import OverrunError
 from diffusion_ui.serving.progress_bar import working
 from diffusion_ui.state import links, own_data, storage
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, view, visitor
@@ -51,10 +52,14 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     with st.sidebar.container():
         if uses_data:
             _data_choice()
+    data = {key: value for key, value in me.state.work.items() if key.startswith("data.")}
+    request = st.context.url, me.state.settings, data
     try:
-        with single_threaded(), working(), _considerate():
+        with single_threaded(), working(request=request), _considerate():
             run_page()
     except (SettingError, DataError) as error:
+        if isinstance(error, OverrunError):
+            me.train.clear()
         st.error(literal(links.explain(error)))
     with menus:
         sharing.menus()

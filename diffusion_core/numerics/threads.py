@@ -1,14 +1,19 @@
 """Threads: holding BLAS to one, and preparing arrays on a second."""
 
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import Any, TypeVar
 
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
+from diffusion_core.numerics.allowance import ALLOWANCE
 from diffusion_core.numerics.arrays import Array
+
+T = TypeVar("T")
 
 _lock = threading.Lock()
 _holders = 0
@@ -57,9 +62,26 @@ def single_threaded() -> Iterator[None]:
                 _shared_before.clear()
 
 
+class Helper(ThreadPoolExecutor):
+    """Threads whose processor time counts against the allowance of whoever gives them work."""
+
+    def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        allowance = ALLOWANCE.get()
+
+        def charged() -> T:
+            started = time.thread_time()
+            try:
+                return function(*args, **kwargs)
+            finally:
+                if allowance:
+                    allowance.helped += time.thread_time() - started
+
+        return super().submit(charged)
+
+
 def one_ahead(arrays: Iterator[Array]) -> Iterator[Array]:
     """The same arrays, each made on a second thread while the one before is in use."""
-    with ThreadPoolExecutor(1) as helper:
+    with Helper(1) as helper:
         coming = helper.submit(next, arrays, None)
         while (array := coming.result()) is not None:
             coming = helper.submit(next, arrays, None)

@@ -48,7 +48,6 @@ def publish_section(e: Experiment) -> None:
         return
     try:
         grid = Grid.of(e, {key: spread(key, *ends, count) for key, ends in ranges.items()})
-        check_study(grid.runs)
         page = _build(grid)
     except SettingError as error:
         st.error(literal(explain(error)))
@@ -61,6 +60,7 @@ def publish_section(e: Experiment) -> None:
 
 def _build(grid: Grid) -> bytes:
     with stoppable("publishing"), single_threaded(), working("publishing progress"):
+        check_study(grid.runs)
         return slider_page(grid).encode()
 
 

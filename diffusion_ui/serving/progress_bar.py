@@ -8,6 +8,7 @@ import streamlit as st
 
 from diffusion_core.progress import Progress, watching
 from diffusion_ui.serving.job_queue import Job, Queue
+from diffusion_ui.serving.limits import OverrunError, metered
 
 _QUEUE = Queue()
 _QUIET = 0.5  # seconds before a bar appears
@@ -15,7 +16,12 @@ _INTERVAL = 0.1
 
 
 @contextmanager
-def working(key: str = "progress") -> Iterator[None]:
+def working(key: str = "progress", request: object = None) -> Iterator[None]:
+    """A request's work: it shows progress, takes its turn, and is held to the time limit.
+
+    Any click reruns a page, so a `request` equal to the last that ran out of time is cut short.
+    """
+    repeat = request is not None and st.session_state.get("overran") == request
     slot = st.container(key=key).empty()
     job, started = Job(_QUEUE), time.monotonic()
     updated = started
@@ -39,8 +45,11 @@ def working(key: str = "progress") -> Iterator[None]:
             job.pace(queued)
 
     try:
-        with watching(listen):
+        with watching(listen), metered(repeat):
             yield
+    except OverrunError:
+        st.session_state["overran"] = request
+        raise
     finally:
         job.step_aside()
         slot.empty()

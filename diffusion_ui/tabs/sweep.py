@@ -1,5 +1,7 @@
 """Sweep one or two settings, and apply a point."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +25,8 @@ from diffusion_ui.serving.limits import check_study, check_sweep_size
 from diffusion_ui.serving.progress_bar import every, stoppable
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import visitor
+
+_ESTIMATED = 4  # values along an axis
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,6 @@ def sweep_tab(e: Experiment) -> None:
         if reason := Metrics(e).why_unavailable(metric):
             raise SettingError("This metric", f"is unavailable. {reason}")
         check_sweep_size(int(np.prod([len(values) for values in grid.values()])))
-        check_study([p for _, p in sweep_points(e, grid) if isinstance(p, Experiment)], steady=True)
         _run(_Sweep(e, grid, metric, []), row)
     kept = visitor().kept("sweep")
     sweep = _Sweep(**kept) if kept else None
@@ -115,6 +118,22 @@ def sweep_tab(e: Experiment) -> None:
         how = "without sampling noise" if e.dataset.space.gridded else "on the same noise"
         row.caption(f"Each point is computed {how}.", width="content")
         chart(sweep_result(grid, [], metric), "The sweep's grid, not yet run")
+
+
+def _stand_ins(sweep: _Sweep) -> list[Experiment]:
+    """For each point, a neighbour that costs about as much: an estimate rehearses every step, so
+    it takes only a few values along each axis. Those that may need their own training all stay."""
+    axes = {}
+    for key, values in sweep.grid.items():
+        few = len(values) if key.startswith(("data.", "model.")) else min(len(values), _ESTIMATED)
+        places = np.linspace(0, len(values) - 1, few).round().astype(int)
+        axes[key] = Counter(values[places[abs(places - n).argmin()]] for n in range(len(values)))
+    return [
+        e
+        for changes, e in sweep_points(sweep.base, axes)
+        if isinstance(e, Experiment)
+        for _ in range(math.prod(axes[key][value] for key, value in changes.items()))
+    ]
 
 
 def _run(sweep: _Sweep, buttons: DeltaGenerator) -> None:
@@ -129,6 +148,7 @@ def _run(sweep: _Sweep, buttons: DeltaGenerator) -> None:
                 draw(sweep_result(sweep.grid, sweep.rows, sweep.metric), "The sweep so far")
 
     with buttons, stoppable("sweep"), also_watching(every(0.8, show)):
+        check_study(_stand_ins(sweep), steady=True)
         for finished in sweep_rows(sweep.base, sweep.grid, [sweep.metric]):
             sweep = replace(sweep, rows=[*sweep.rows, finished])
             me.keep("sweep", dict(vars(sweep)))
