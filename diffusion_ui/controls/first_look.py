@@ -50,4 +50,4 @@ def first_look(
 def _labelled(figure: Figure, few: Experiment, whole: Experiment) -> Figure:
     words = f"First look: {few.sampler.n_samples:,} of {whole.sampler.n_samples:,} samples"
     legend = figure["layout"]["legend"] | {"title": {"text": f"<b>{words}</b>"}}
-    return figure | {"layout": figure["layout"] | {"legend": legend}}
+    return figure | {"layout": figure["layout"] | {"legend": legend, "showlegend": True}}

@@ -18,7 +18,9 @@
       if (across.type === "category") across.tickfont = { size: 9 };
     });
     const tools = 26; // pixels above the legend
-    layout.margin.t = tools + 34 + 24 * Math.ceil(names / 2);
+    const title = layout.legend?.title; // it takes a row of its own
+    if (title) title.side = "top";
+    layout.margin.t = tools + 34 + 24 * (Math.ceil(names / 2) + !!title);
     layout.height = inner + layout.margin.t + layout.margin.b;
     layout.legend = { ...layout.legend, x: 0, xref: "container", y: 1 - tools / layout.height };
   }
