@@ -10,6 +10,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.numerics.arrays import Array
 
 MAX_ROWS = 1_000_000
+_PART = 20_000
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Points:
         if isinstance(points, Points):
             return points
         try:
-            values = np.asarray(points).astype(float, order="C", casting="same_kind")
+            values = _as_array(points).astype(float, order="C", casting="same_kind")
         except (TypeError, ValueError):
             raise SettingError("data.points", "must be numbers, in rows of equal length") from None
         if values.ndim == 1:
@@ -31,6 +32,13 @@ class Points:
             raise SettingError("data.points", problem)
         values.flags.writeable = False
         return cls(values, f"{values.shape}{hashlib.sha256(values.data).hexdigest()}")
+
+
+def _as_array(points: ArrayLike) -> Array:
+    """A long list is converted in parts, as NumPy lets no other thread run meanwhile."""
+    if not isinstance(points, list) or len(points) <= _PART:
+        return np.asarray(points)
+    return np.concatenate([np.array(points[n : n + _PART]) for n in range(0, len(points), _PART)])
 
 
 def _problem(values: Array) -> str | None:

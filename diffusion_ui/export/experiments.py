@@ -3,12 +3,15 @@
 import json
 import pprint
 
+from diffusion_core.data.points import MAX_ROWS
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.metrics.distances import chosen_distance
 
 MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
+_MOST_LISTS = MAX_ROWS + 10_000  # one for each point, and the settings
+_MOST_VALUES = 4 * MAX_ROWS  # a 2D point and its label are three
 
 
 def experiment_json(e: Experiment) -> str:
@@ -38,8 +41,13 @@ def too_large_to_save(e: Experiment) -> str | None:
 
 def read_experiment(content: bytes) -> Experiment:
     check_experiment_size(len(content))
+    lists = content.count(b"[") + content.count(b"{")  # parsed, each takes some 100 bytes
+    if lists > _MOST_LISTS or content.count(b",") > _MOST_VALUES:
+        limit = f"{MAX_ROWS:,} points, or {_MOST_VALUES:,} values in all"
+        raise SettingError("The file", f"holds more than {limit}, the limit for an experiment")
     try:
-        settings = json.loads(content)
+        # Other threads get their turn only while Python code runs, hence the lambdas.
+        settings = json.loads(content, parse_float=lambda x: float(x), parse_int=lambda n: int(n))
     except (ValueError, RecursionError) as error:
         raise SettingError("The file", f"is not a JSON experiment: {error}") from None
     return Experiment.from_dict(settings)
