@@ -196,7 +196,7 @@ class FileReader:
         data = rows[(rows > header) & ~rows.isin(odd)]
         wanted = [*rows[rows <= header][-_END:], *data[:_END], *data[-_END:], *odd, *upload.drop]
         wanted += range(near - 1, near + 2) if near else []
-        cells = grid.cells[rows.isin(wanted)].iloc[:, :_MOST_COLUMNS]
+        cells = grid.cells[rows.isin(wanted)].iloc[:, :_MOST_COLUMNS].astype(str)
         out = {*odd} - {*upload.keep} | {*upload.drop}
         shown = cells.rename(columns=lambda column: f"Column {column + 1}")
         shown = shown.map(inert)

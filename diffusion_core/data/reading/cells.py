@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+import sys
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,22 +14,26 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from bs4.dammit import UnicodeDammit
+from pyarrow import compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from diffusion_core.data.points import MAX_ROWS
 from diffusion_core.data.reading import MAX_BYTES
+from diffusion_core.data.reading.memory import giving_back, joined, narrowed, packed
 from diffusion_core.data.reading.numbers import looks_numeric, parse_numbers
 from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.progress import Progress, report
 
 HEAD = 300  # rows from which the layout is read
 _MAX_LINES = MAX_ROWS + 1000  # with titles, headers and blank rows
 _MAX_CELLS = 20_000_000
+_PART = 200_000  # cells that are read at a time
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Grid:
-    cells: pd.DataFrame  # text, without the empty rows and columns
+    cells: pd.DataFrame  # text, categorical if it repeats, without the empty rows and columns
     stored: Array | None = None  # what the file stores as numbers, which is never parsed; else NaN
     decimal: str | None = None  # the decimal mark, if the user has chosen it
     semicolons: bool = False  # such files may well have a point between thousands
@@ -37,13 +42,24 @@ class Grid:
     sheet: str | None = None
     notes: Sequence[str] = ()
 
-    def numbers(self, cells: pd.DataFrame) -> Array:
+    def __sizeof__(self) -> int:
+        return sys.getsizeof(self.cells) + (0 if self.stored is None else self.stored.nbytes)
+
+    def numbers(self, cells: pd.DataFrame) -> list[Array]:
+        """The columns of a part of the grid as `narrowed` numbers, NaN where there is none."""
+        if self.stored is None:
+            return list(map(narrowed, parse_numbers(cells, self.decimal, not self.semicolons)))
         at = np.ix_(cells.index - 1, cells.columns)
-        stored = np.full(cells.shape, np.nan) if self.stored is None else self.stored[at]
-        written = cells.where(np.isnan(stored), ""), self.decimal, not self.semicolons
-        return stored if self.bare else np.fmax(stored, parse_numbers(*written))
+        stored = self.stored[at]
+        if self.bare:
+            return [narrowed(column.astype(float)) for column in stored.T]
+        written = cells.astype(str).where(np.isnan(stored), "")
+        return list(
+            map(narrowed, map(np.fmax, stored.T, parse_numbers(written, self.decimal, True)))
+        )
 
 
+@giving_back()
 def read_grid(
     content: bytes, name: str = "", sheet: str | int | None = None, decimal: str | None = None
 ) -> Grid:
@@ -67,27 +83,48 @@ def _check_size(rows: int, width: int) -> None:
         raise DataError(f"{rows:,} rows of {width} cells are too many. Remove unused columns.")
 
 
-def _trimmed(cells: pd.DataFrame) -> pd.DataFrame:
-    text = cells.fillna("").apply(lambda column: column.str.strip())
-    filled = (text != "").to_numpy(bool)
-    return text.set_axis(text.index + 1).loc[filled.any(1), filled.any(0)]
+def _trimmed(parts: Iterable[Iterable[pa.Array]], rows: int) -> pd.DataFrame:
+    """The grid's cells, from runs of rows that are given column by column."""
+    columns: dict[int, list[pa.Array]] = {}
+    used_rows, used_columns = [], set()
+    for part in parts:
+        filled: Array = np.array(False)
+        for place, cells in enumerate(part):
+            done = sum(map(len, columns.setdefault(place, [])))
+            report(Progress("Reading the file", min(done / rows, 1)))
+            text = pc.utf8_trim_whitespace(cells.fill_null(""))
+            columns[place].append(packed(text))
+            if (own := pc.binary_length(text).to_numpy() > 0).any():
+                used_columns.add(place)
+            filled = filled | own
+        used_rows.append(filled)
+    used = np.concatenate(used_rows)
+    whole = {place: joined(columns.pop(place)) for place in sorted(used_columns)}
+    grid = pd.DataFrame(whole, pd.RangeIndex(len(used)), copy=False)
+    grid = grid.set_axis(grid.index + 1)
+    return grid if used.all() else grid[used]
 
 
-def _as_text(numbers: Array) -> pd.DataFrame:
-    return pd.DataFrame({n: pa.array(x).cast("str").to_pandas() for n, x in enumerate(numbers.T)})
+def _columns(cells: pd.DataFrame) -> Iterator[pa.Array]:
+    arrays = (pa.table({"text": cells[name].array})[0] for name in cells)
+    return (array.combine_chunks() for array in arrays)
+
+
+def _as_text(numbers: Array) -> Iterator[pa.Array]:
+    return (pa.array(column.astype(float)).cast("large_string") for column in numbers.T)
 
 
 def _array(content: bytes) -> Grid:
     try:
         array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-        array = array.astype(float, casting="same_kind")
-    except (ValueError, TypeError, MemoryError):
+        array[:0].astype(float, casting="same_kind")
+    except (ValueError, TypeError, IndexError, MemoryError):
         raise DataError("This is not an npy file of plain numbers.") from None
     if array.ndim not in (1, 2) or not array.size or len(array) <= 2 < array[0].size:
         raise DataError(f"The array must have one row for each point, not the shape {array.shape}.")
     array = array.reshape(len(array), -1)
     _check_size(*array.shape)
-    return Grid(_trimmed(_as_text(array)), array, bare=True)
+    return Grid(_trimmed([_as_text(array)], len(array)), array, bare=True)
 
 
 def _workbook(content: bytes, wanted: str | int | None, decimal: str | None) -> Grid:
@@ -109,9 +146,10 @@ def _workbook(content: bytes, wanted: str | int | None, decimal: str | None) -> 
     cells = np.array(rows, object)
     is_number = np.frompyfunc(lambda cell: type(cell) in (int, float), 1, 1)(cells).astype(bool)
     stored = np.where(is_number, cells, np.nan).astype(float)
-    text = pd.DataFrame(np.where(is_number, "", cells), dtype=str).mask(is_number, _as_text(stored))
+    words = _columns(pd.DataFrame(np.where(is_number, "", cells), dtype=str))
+    text = _trimmed([map(pc.if_else, is_number.T, _as_text(stored), words)], len(rows))
     notes = [f"Read the sheet {name!r}, one of {len(names)}."] if len(fitting) > 1 else []
-    return Grid(_trimmed(text), stored, decimal, sheets=names, sheet=name, notes=notes)
+    return Grid(text, stored, decimal, sheets=names, sheet=name, notes=notes)
 
 
 def _check_workbook(archive: zipfile.ZipFile) -> None:
@@ -147,17 +185,25 @@ def _text(content: bytes, decimal: str | None) -> Grid:
     last = text[-2000:].split("\n")[1:]  # a footnote may have more cells than the table
     width = max(len(_split(line, separator)) for line in lines + last)
     breaks = text.count("\n")
-    _check_size(len(re.findall(r"\d.*\n", text)) if breaks > _MAX_LINES else breaks, width)
+    _check_size(_numbered_lines(text) if breaks > _MAX_LINES else breaks, width)
     options = {"dtype": str, "na_filter": False, "skip_blank_lines": False}
     options |= {"sep": separator.replace(" ", r"\s+"), "skipinitialspace": separator != "\t"}
+    options |= {"names": range(width + 2), "chunksize": max(_PART // width, 2000)}
+    source = io.BytesIO(text.encode())
+    del text
     try:
-        cells = pd.read_csv(io.StringIO(text), names=range(width + 2), **options)
+        cells = _trimmed(map(_columns, pd.read_csv(source, **options)), breaks + 1)
     except pd.errors.ParserError as error:
         detail = re.sub(r".*C error: |Expected \d+ fields in |\n", "", str(error))
         detail = re.sub(r", saw \d+", " has too many cells", detail)
         detail = detail.replace("EOF inside string starting at", "a quote is left open near")
         raise DataError(f"The rows do not form a table: {detail}.") from None
-    return Grid(_trimmed(cells), decimal=decimal, semicolons=found == ";", notes=notes)
+    return Grid(cells, decimal=decimal, semicolons=found == ";", notes=notes)
+
+
+def _numbered_lines(text: str) -> int:
+    """How many lines hold a digit, counted until they are too many."""
+    return sum(1 for _ in islice(re.finditer(r"\d.*\n", text), _MAX_LINES + 1))
 
 
 def _split(line: str, separator: str) -> list[str]:

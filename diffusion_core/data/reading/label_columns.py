@@ -35,7 +35,7 @@ class LabelColumn:
                 return None
             texts = [m[1] if (m := _WHOLE.fullmatch(t)) else t for t in texts]
             texts = ["" if text.lower() == "nan" else text for text in texts]
-        return cls(texts, codes.astype(np.int16))
+        return cls(texts, codes.astype(np.min_scalar_type(len(texts))))
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -12,9 +12,11 @@ from diffusion_core.data.points import Points
 from diffusion_core.data.reading.cells import HEAD, Grid
 from diffusion_core.data.reading.ends import holds_names, out_of_line, unlike_rest
 from diffusion_core.data.reading.label_columns import LabelColumn
+from diffusion_core.data.reading.memory import giving_back, side_by_side
 from diffusion_core.data.reading.numbers import looks_numeric
 from diffusion_core.errors import AmbiguousDataError, DataError, SettingError
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.progress import Progress, report
 
 _INDEX_NAME = r"(?i)#|i|n[or]\.?|idx|index|(.*[ _])?id|row(names)?|obs|unnamed: ?0"
 
@@ -23,7 +25,7 @@ _INDEX_NAME = r"(?i)#|i|n[or]\.?|idx|index|(.*[ _])?id|row(names)?|obs|unnamed: 
 class Table:
     names: list[str]  # of the numeric columns
     suggested: list[str]  # without those that count, date or annotate the rows
-    values: Array  # (rows, columns); NaN in a gap
+    values: list[Array]  # by column, each in its narrowest type; NaN in a gap
     rows: Array  # each row's number in the file
     header: int  # its row, or 0
     out_of_line: list[int]  # rows that are left out unless they are kept
@@ -43,7 +45,7 @@ class Table:
         return replace(
             self,
             suggested=[other for other in self.suggested if other != name],
-            values=self.values[kept],
+            values=[column[kept] for column in self.values],
             rows=self.rows[kept],
             notes=notes,
             label_columns={key: other.part(kept) for key, other in self.label_columns.items()},
@@ -52,7 +54,7 @@ class Table:
     def labels(self, column: str, columns: Sequence[str | int] | None = None) -> Labels:
         """A label for each of the points that `select(columns)` gives."""
         found = self.label_columns[self._label_name(column)]
-        gaps = np.isnan(self.values[:, self._places(columns)]).any(1)
+        gaps = np.any([np.isnan(self.values[c]) for c in self._places(columns)], 0)
         try:
             return Labels.coded(found.texts, found.codes[~gaps])
         except SettingError as error:
@@ -82,8 +84,8 @@ class Table:
     def select(self, columns: Sequence[str | int] | None = None) -> tuple[Points, list[str]]:
         """The chosen columns' points, and a note on any rows that were skipped."""
         chosen = self._places(columns)
-        gaps = np.isnan(self.values[:, chosen]).any(1)
-        values, rows = self.values[:, chosen][~gaps], self.rows[~gaps]
+        gaps = np.any([np.isnan(self.values[c]) for c in chosen], 0)
+        values, rows = side_by_side([self.values[c][~gaps] for c in chosen]), self.rows[~gaps]
         for name, column in zip((self.names[c] for c in chosen), values.T, strict=True):
             if np.isinf(column).any():
                 raise DataError(f"{name!r} holds infinity in {_rows(rows[np.isinf(column)])}.")
@@ -101,6 +103,7 @@ def _rows(numbers: Array) -> str:
     return f"row {listed}" if len(numbers) == 1 else f"{len(numbers):,} rows ({listed})"
 
 
+@giving_back()
 def read_table(
     grid: Grid, header: int | None = None, drop: Sequence[int] = (), keep: Sequence[int] = ()
 ) -> Table:
@@ -109,22 +112,24 @@ def read_table(
         if not isinstance(row, int | np.integer) or not 1 <= row <= last:
             raise DataError(f"There is no row {row!r}: the file's rows are 1 to {last:,}.")
     body = cells.loc[(header or 0) + 1 :]
-    body = body[~body.iloc[:, 0].str.startswith("# ")] if body.size else body  # comments
-    first, numeric = _first_data_row(body.head(HEAD))
+    if body.size and (comments := body.iloc[:, 0].str.startswith("# ")).any():
+        body = body[~comments]
+    first, numeric = _first_data_row(body.head(HEAD).astype(str))
     body = body.loc[first:] if header is None else body
     values = grid.numbers(body[numeric])
     if header is None:
         header = int(max(cells.index[cells.index < first], default=0))
         is_named = header and (cells.loc[header, numeric] != "").all()
         unlike = body.iloc[0, 0] == "" or unlike_rest(body.head(HEAD)[::-1])[-1]
-        if not (grid.bare or is_named or first in keep) and holds_names(values[:HEAD], unlike):
-            header, body, values = first, body.iloc[1:], values[1:]
+        top = side_by_side([column[:HEAD] for column in values])
+        if not (grid.bare or is_named or first in keep) and holds_names(top, unlike):
+            header, body, values = first, body.iloc[1:], [column[1:] for column in values]
             notes.append(f"Took row {header} as the header, though it holds numbers.")
         if len(titles := cells.index[cells.index < header]):
             notes.append(f"Skipped {_rows(titles)} above the header.")
     written = _header(cells.loc[header:header], body)
     if grid.stored is None:
-        _check_widths(body[~body.index.isin(drop)], written)
+        _check_widths(body[~body.index.isin(drop)] if len(drop) else body, written)
     titled: dict[int, str] = {}
     for column in (*numeric, *body.columns.difference(numeric)):
         name = re.sub(r"^# ?(?=.)", "", written.get(column, ""))[:200] or f"column {column + 1}"
@@ -132,19 +137,23 @@ def read_table(
             name += "′"
         titled[column] = name
     names = [titled[column] for column in numeric]
-    aside = np.array([_is_aside(written.get(c), values[:, n], n) for n, c in enumerate(numeric)])
+    aside = np.array([_is_aside(written.get(c), values[n], n) for n, c in enumerate(numeric)])
     data = np.flatnonzero(~aside | aside.all() | grid.bare)
     if others := [name for place, name in enumerate(names) if place not in data]:
         notes.append(f"Took {others} for an index, a date or a side note, not for data.")
     # Dropped rows are judged too, as a total includes them.
-    odd = {} if grid.bare else out_of_line(values[:, data[:6]], body)
+    odd = {} if grid.bare else out_of_line([values[place] for place in data[:6]], body)
     left = pd.Series(odd, dtype=str).drop(list(keep), errors="ignore")
     notes += [f"Left out {_rows(rows.index)}: {why}." for why, rows in left.groupby(left)]
     used = ~body.index.isin([*left.index, *drop])
     suggested, rows = [names[place] for place in data], body.index.to_numpy()[used]
-    found = {titled[c]: LabelColumn.of(body[c][used], c in numeric) for c in body.columns}
-    labels = {name: column for name, column in found.items() if column}
-    return Table(names, suggested, values[used], rows, header, list(odd), notes, labels)
+    labels = {}
+    for done, column in enumerate(body.columns):
+        report(Progress("Looking for labels", done / body.shape[1]))
+        if found := LabelColumn.of(pd.Series(body[column].array[used]), column in numeric):
+            labels[titled[column]] = found
+    values = values if used.all() else [column[used] for column in values]
+    return Table(names, suggested, values, rows, header, list(odd), notes, labels)
 
 
 def _first_data_row(head: pd.DataFrame) -> tuple[int, list[int]]:
@@ -165,7 +174,7 @@ def _first_data_row(head: pd.DataFrame) -> tuple[int, list[int]]:
 
 def _header(row: pd.DataFrame, body: pd.DataFrame) -> dict[int, str]:
     """The header's cells by column."""
-    cells, labels = row.to_numpy().ravel().tolist(), body.iloc[:HEAD, 0]
+    cells, labels = row.to_numpy().ravel().tolist(), body.iloc[:HEAD, 0].astype(str)
     width = int(np.flatnonzero((body.head(HEAD) != "").any())[-1]) + 1
     named = len(cells) - next((n for n, cell in enumerate(cells[::-1]) if cell), 0)
     counts_up = labels.tolist() == [str(number + 1) for number in range(len(labels))]
@@ -187,7 +196,7 @@ def _check_widths(body: pd.DataFrame, header: dict[int, str]) -> None:
 
 def _is_aside(header: str | None, column: Array, position: int) -> bool:
     """Whether a column only counts or dates the rows, or is a note beside a few of them."""
-    values = column[~np.isnan(column)]
+    values = column[~np.isnan(column)].astype(float)
     sparse = not header and len(values) < len(column) / 2
     if sparse or re.fullmatch("(?i)date|datum|timestamp", header or ""):
         return True
