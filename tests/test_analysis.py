@@ -64,7 +64,9 @@ GRID = {"model.learning_rate": [0.01, 0.02, 500], "schedule.T": [5, 10]}
 
 def test_a_sweep_trains_once_for_each_model(monkeypatch):
     trained, train = [], models.train_network
-    monkeypatch.setattr(models, "train_network", lambda *args: trained.append(1) or train(*args))
+    monkeypatch.setattr(
+        models, "train_network", lambda *args, **kw: trained.append(1) or train(*args, **kw)
+    )
     clear_caches()
     rows = sweep(experiment(model=NETWORK), GRID)
     assert len(trained) == 3

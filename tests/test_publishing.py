@@ -163,7 +163,7 @@ def share(settings):
 
 def test_share_asks_before_it_includes_points():
     at = share(OWN)
-    assert at.button[0].disabled and "your own points" in text(at)
+    assert at.button[0].disabled and "your own data" in text(at)
     at.checkbox[0].check().run().slider[0].set_value(3).run()
     assert "3 runs" in click(at, "Build the page").get("download_button")[0].label
 
