@@ -95,3 +95,11 @@ def test_a_slider_changes_the_chart_the_numbers_and_the_address(firefox):
     Wait(firefox, timeout=60).until(
         lambda _: read(firefox, NUMBERS) != numbers and read(firefox, PICTURE) != picture
     )
+
+
+def test_a_reload_gives_back_the_page_without_a_warning(firefox):
+    numbers = read(firefox, NUMBERS)
+    firefox.refresh()
+    until(firefox, READY)
+    assert read(firefox, NUMBERS) == numbers
+    assert "could not give back" not in find(firefox, "body").text

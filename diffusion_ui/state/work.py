@@ -78,4 +78,5 @@ SHAPES: dict[str, Any] = {
     "sweep_x": _Range,
     "sweep_y": _Range,
     "applied": _Settings,
+    "moved": Annotated[str, Field(max_length=100)],  # the control that moved last
 }
