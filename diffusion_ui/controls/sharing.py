@@ -10,6 +10,7 @@ from diffusion_core.result import run
 from diffusion_ui import export
 from diffusion_ui.controls.publishing import publish_section
 from diffusion_ui.export.experiments import too_large_to_save
+from diffusion_ui.serving.limits import limited
 from diffusion_ui.state import links
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, visitor
 
@@ -79,7 +80,7 @@ def _downloads(shown: Shown) -> None:
     if shown.figures:
         files.append(("Figures (HTML)", "figures.html", lambda: export.html_page(shown.figures)))
     for label, name, content in files:
-        st.download_button(label, content, name, on_click="ignore", width="stretch")
+        st.download_button(label, limited(content), name, on_click="ignore", width="stretch")
 
 
 def _open() -> None:
