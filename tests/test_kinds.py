@@ -42,6 +42,8 @@ def test_a_kind_under_another_name_gives_the_same_results(section, kind, monkeyp
     def named(name):
         sections = {"model": {"kind": "exact"}, "sampler": {"n_samples": 200}}
         sections[section] = sections.get(section, {}) | OWN.get(kind, {}) | {"kind": name}
+        if kind == "picture":
+            sections["data"] = {"kind": "digits"}
         return experiment(**sections)
 
     assert outcome(named("twin"), section) == outcome(named(kind), section)
