@@ -82,4 +82,9 @@ def test_warming_up_makes_the_first_pages_figure(mounted, monkeypatch):
 
 def test_the_core_loads_without_the_slow_libraries():
     code = "import sys, diffusion_core; print({'scipy.optimize', 'pandas'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert (
+        subprocess.check_output(
+            [sys.executable, "-c", code],
+        ).strip()
+        == b"set()"
+    )
