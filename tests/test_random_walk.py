@@ -36,7 +36,7 @@ def move(at, rng):
             [control.options[0], control.options[-1], *rng.choices(control.options, k=2)]
         )
         control.set_value(type(control.value)(label.replace(",", "")))
-    elif kind == "pills":
+    elif kind == "pills" and isinstance(control.value, list):
         control.set_value(rng.sample(control.options, rng.randint(0, 3)))
     else:
         control.set_value(rng.choice(control.options))
