@@ -1,34 +1,19 @@
 """Pictures as noise drowns them, and the order in which a model wins them back."""
 
-import math
-from collections.abc import Sequence
-from itertools import pairwise
-
 import numpy as np
 
 from diffusion_core.analysis import spectrum
-from diffusion_core.ddpm import forward_step
+from diffusion_core.ddpm import forward_paths
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import two_digits
-from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
-from diffusion_core.schedules import Level
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.style import GUIDE, SERIES, TRUTH, Figure, fade
 
 _SIDE = 3  # of the grid of pictures
 _FRAMES = 36
-
-
-def _chain(x: Array, levels: Sequence[Level], rng: np.random.Generator) -> Array:
-    """(levels, n, d): one run of the forward process, from x on the first level."""
-    path = [x]
-    for previous, level in pairwise(levels):
-        keep, beta = forward_step(level, previous)
-        path.append(keep * path[-1] + math.sqrt(beta) * rng.standard_normal(x.shape))
-    return np.array(path)
 
 
 @cached
@@ -41,7 +26,7 @@ def drowning(e: Experiment) -> Figure:
     count = _SIDE**2
     x = data.truth.sample(count, rng) if data.pool is None else rng.choice(data.pool, count)
     grids = {
-        "Noisy pictures zₜ": _chain(x, levels, rng),
+        "Noisy pictures zₜ": forward_paths(x, levels, rng),
         "What is above the noise": np.array(
             [spectrum.above_noise(data, x, level.sigma) for level in levels]
         ),
