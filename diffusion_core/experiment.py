@@ -1,7 +1,8 @@
 """An experiment: frozen, checked settings, with every default filled in."""
 
+import copy
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -136,6 +137,13 @@ class Experiment:
         seed = changes.get("seed", self.seed)
         e = Experiment.from_dict(changed(self.given, sections, changes) | {"seed": seed})
         vars(e)["own"] = own
+        return e
+
+    def unsampled(self, **changes: Any) -> "Experiment":
+        """For what depends neither on the number of samples nor on their seed, so that all such
+        runs share it in the cache. The sampler's other `changes` are not checked."""
+        e = copy.copy(self)
+        vars(e)["sampler"] = replace(self.sampler, n_samples=1, seed=0, **changes)
         return e
 
     @property

@@ -42,6 +42,14 @@ def test_a_loop_gives_the_built_in_samples_paths_and_calls(data, loop, kind):
     assert own.metrics["model_calls"] == 30
 
 
+def test_the_elbo_is_that_of_the_users_model():
+    e = experiment("book", "cosine", "exact", {"n_samples": 100})
+    linear = e.replace({"model.kind": "gaussian"})
+    own = run(e, model=linear.denoiser()).metrics["neg_elbo"]
+    assert own == pytest.approx(run(linear).metrics["neg_elbo"], rel=1e-3)
+    assert own > run(e).metrics["neg_elbo"] + 0.1
+
+
 def test_noise_free_metrics_are_given_only_where_they_are_right():
     assert run(E, sampler=euler).metrics["kl"] == pytest.approx(run(E).metrics["kl"], rel=0.01)
 

@@ -1,7 +1,7 @@
 """The ELBO, and what it is held against: the entropy and the prior KL."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -76,8 +76,7 @@ class Elbo:
 
 def negative_elbo(e: Experiment) -> Elbo:
     """Of ancestral sampling on the visited levels. The decoder always has σ_1 > 0."""
-    steady = replace(e.sampler, n_samples=1, seed=0, final_noise=True)  # none changes the bound
-    return _negative_elbo(replace(e, sampler=steady))
+    return _negative_elbo(e.unsampled(final_noise=True))
 
 
 @cached
