@@ -144,7 +144,11 @@ def steady_output(e: Experiment, true_start: bool = False) -> Density | Array:
 
 
 particles = cached(draw_particles)
-densities = cached(trace_density)
+_densities = cached(trace_density)
+
+
+def densities(e: Experiment) -> list[Density]:
+    return _densities(e.unsampled())
 
 
 def _uniform_box(e: Experiment) -> Array:
