@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any
 
 from diffusion_core.data.dataset import Dataset
@@ -20,6 +19,7 @@ from diffusion_core.models.base import Model
 from diffusion_core.models.own import AdaptedNetwork, Denoise
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.cache import RESULTS, Cache
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.own_code import Loop, OwnCode
 from diffusion_core.samplers import SAMPLERS, SamplerKind
 from diffusion_core.samplers.placement import visited_levels

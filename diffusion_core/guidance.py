@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from diffusion_core.mixture import Mixture
 from diffusion_core.models.base import Model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.lattice import Field
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.uneven import Shared, Uneven, principal_axes
 
 _FAR = 10  # stds from every component, for each row, beyond which an observation is refused

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from diffusion_core.errors import SettingError
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lazy import cached_property
 
 MAX_SEED = 2**32 - 1
 _REFUSED = object()

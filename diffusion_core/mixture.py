@@ -7,7 +7,6 @@ dimensions, it has the std `rest` in all other directions.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from diffusion_core.numerics.arrays import BLOCK, Array
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.numerics.tilted import Tilted, plane_masses
 
 

@@ -1,7 +1,6 @@
 """Running an experiment, and scoring samples from elsewhere."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from numpy.typing import ArrayLike
 
@@ -13,6 +12,7 @@ from diffusion_core.metrics.likelihood import first_answers
 from diffusion_core.metrics.novelty import novelty
 from diffusion_core.models.own import Denoise
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.own_code import Loop
 from diffusion_core.progress import shown
 from diffusion_core.sampling.particles import Particles

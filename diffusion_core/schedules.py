@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -11,6 +10,7 @@ from scipy.special import expit
 from diffusion_core.kinds import Kind, Section, setting
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.lazy import cached_property
 
 PROCESSES = {"diffusion": "DDPM", "score": "Score matching", "flow": "Flow matching"}
 MAX_LEVELS = 4000

@@ -5,12 +5,12 @@ That is what a linear observation leaves of a low-rank mixture. No component hol
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

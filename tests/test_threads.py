@@ -9,7 +9,7 @@ import pytest
 from helpers import experiment
 from threadpoolctl import threadpool_limits
 
-from diffusion_core import sweep
+from diffusion_core import Experiment, sweep
 from diffusion_core.numerics.threads import _blas_libraries, _is_per_thread, single_threaded
 
 
@@ -73,3 +73,24 @@ def test_a_sweep_on_threads_leaves_blas_as_it_was():
     with ThreadPoolExecutor(4) as pool:
         sweep(e, {"schedule.T": list(range(20, 32))}, executor=pool)
     assert blas_threads() == {3}
+
+
+def test_data_that_is_slow_to_load_holds_up_no_other_experiment(monkeypatch):
+    slow, other = (Experiment.from_dict({"seed": seed}) for seed in (1, 2))
+    data, loading, done = other.source, threading.Event(), threading.Event()
+
+    def load(settings):
+        if threading.current_thread() is not threading.main_thread():
+            loading.set()
+            done.wait(10)
+        return data
+
+    monkeypatch.setattr("diffusion_core.experiment.load_dataset", load)
+    for e in (slow, other):
+        vars(e).pop("source", None)
+    thread = threading.Thread(target=lambda: slow.source)
+    thread.start()
+    loading.wait(10)
+    assert other.source is data and "source" not in vars(slow)
+    done.set()
+    thread.join()

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from diffusion_core.data.units import Units
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.numerics.streams import Stream, generator
 
 FARTHEST = 1000  # standard units; wilder outliers are moved in to here

@@ -1,7 +1,6 @@
 """The truth as a user asks for it: in the data's own units."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array, as_array
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.numerics.streams import Stream, generator
 
 

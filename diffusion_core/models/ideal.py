@@ -8,7 +8,6 @@ points are summed instead. In more dimensions it is two matrix products.
 import itertools
 import math
 from collections.abc import Hashable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from diffusion_core.models.base import Model, SmoothModel
 from diffusion_core.numerics.arrays import BLOCK, Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.lattice import Field, gaussian_kernel, interpolant, node_counts
+from diffusion_core.numerics.lazy import cached_property
 
 _DIRECT_POINTS = 200  # a training set this small is summed in full
 _REACH = 6  # the blur's radius, in σ

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -12,6 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from diffusion_core.ddpm import conditional_distribution, forward_step
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import BOOK_SETTINGS, Experiment
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.schedules import SCHEDULES
 from diffusion_core.settings.catalog import SECTIONS, spec_of
 from diffusion_core.settings.rules import NOISE_SETTINGS

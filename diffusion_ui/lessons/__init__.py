@@ -5,13 +5,14 @@ import math
 import os
 import re
 import tomllib
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from diffusion_core.experiment import Experiment
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_ui.figures.style import Figure
 from diffusion_ui.figures.views import data_picture
 from diffusion_ui.lessons.vocabulary import FACTS, FIGURES, Where

@@ -1,7 +1,6 @@
 """What every view shares, and the figures that it may draw."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,6 +13,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics
 from diffusion_core.metrics.distances import leading_distance
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.sampling.runs import frame_levels, model_calls, rehearsal
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.axes import view_box

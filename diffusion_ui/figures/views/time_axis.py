@@ -1,7 +1,6 @@
 """A time axis that follows log σ, and whose ticks tell t or the step."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from diffusion_core.analysis.timeline import places, spread_frames
 from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.lazy import cached_property
 from diffusion_core.sampling.runs import frame_levels
 from diffusion_core.schedules import Level
 from diffusion_ui.figures.panel import Axis
