@@ -55,7 +55,7 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     data = {key: value for key, value in me.state.work.items() if key.startswith("data.")}
     request = st.context.url, me.state.settings, data
     try:
-        with single_threaded(), working(request=request), _considerate():
+        with single_threaded(), working(about=request), _considerate():
             run_page()
     except (SettingError, DataError) as error:
         if isinstance(error, OverrunError):

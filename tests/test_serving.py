@@ -104,7 +104,7 @@ def never(ahead):
 
 
 def test_a_light_job_passes_heavy_ones_which_then_take_turns():
-    queue = job_queue.Queue(lanes=1)
+    queue = job_queue.Queue(lanes=1, turn=0)
     queue.wait("sweep", 1000, never)
     training, ahead = queue_up(queue, "training", 1000)
     assert ahead == 1
@@ -120,18 +120,18 @@ def test_a_light_job_passes_heavy_ones_which_then_take_turns():
 
 
 def test_a_job_that_never_ends_its_turn_holds_nobody_past_their_deadline():
-    queue, heard = job_queue.Queue(lanes=1), []
+    queue, heard = job_queue.Queue(lanes=1, turn=0), []
     queue.wait("stuck", 0, never)
     queue.wait("next", 1.5, heard.append)
     assert set(heard) == {1}
 
 
-def test_a_job_is_as_patient_as_it_has_been_costly(monkeypatch):
-    clock, queue = Mock(), Mock()
+def test_a_job_is_as_patient_as_it_has_been_costly_and_a_light_one_keeps_its_place(monkeypatch):
+    clock, queue, used = Mock(), Mock(turn=0.2), Mock()
     monkeypatch.setattr(job_queue, "time", clock)
-    clock.thread_time.return_value = 7.0
-    job = job_queue.Job(queue)
-    for now, used in ((1, 0.05), (2, 0.5), (2.1, 0.6), (3, 1.0), (99, 90)):
-        clock.monotonic.return_value, clock.thread_time.return_value = now, 7 + used
-        job.pace(never)
-    assert [call.args[1] for call in queue.wait.call_args_list] == [2, 4, 10]
+    clock.monotonic.return_value = 0
+    job = job_queue.Job(queue, used, never)
+    for now, seconds in ((1, 0.05), (1.5, 0.5), (1.6, 0.6), (3, 1.0), (99, 90)):
+        clock.monotonic.return_value, used.return_value = now, seconds
+        job.pace()
+    assert [call.args[1] for call in queue.wait.call_args_list] == [2 - 1.5, 4, 10]

@@ -11,6 +11,7 @@ from diffusion_core.guidance import tilted_density
 from diffusion_core.metrics import Metrics
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.portable import portable
 from diffusion_core.progress import part_of
 from diffusion_core.sampling.runs import particles
 
@@ -79,6 +80,7 @@ def trade_off(e: Experiment, sampler: str) -> list[TradeOff]:
 
 
 @cached
+@portable
 def _trade_off(e: Experiment) -> list[TradeOff]:
     found = []
     for number, scale in enumerate(SCALES):

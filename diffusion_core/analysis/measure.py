@@ -4,11 +4,13 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.metrics.distances import distances_of, kl_divergence
 from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.portable import portable
 from diffusion_core.sampling.density import Density
 from diffusion_core.sampling.runs import steady_output
 
 
 @cached
+@portable
 def steady_errors(e: Experiment, true_start: bool = False) -> dict[str, float]:
     """Each distance and, where it exists, kl: from the output's density if it has one.
 

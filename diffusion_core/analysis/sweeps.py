@@ -141,7 +141,7 @@ class _Study:
         if isinstance(e, ValueError):
             return {"error": str(e)}
         if network:
-            NETWORKS.get(e.training.key, lambda: network)
+            NETWORKS.put(e.training.key, network)
         try:
             wanted = self.noise_free and {*DISTANCES, "kl"} & set(self.metrics)
             steady, rest = steady_errors(e) if wanted else {}, Metrics(e)

@@ -12,6 +12,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.metrics.quadrature import quadrature
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.portable import portable
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.progress import Progress, report
 from diffusion_core.samplers.one_step import reverse_step
@@ -80,6 +81,7 @@ def negative_elbo(e: Experiment) -> Elbo:
 
 
 @cached
+@portable
 def _negative_elbo(e: Experiment) -> Elbo:
     dim = e.dataset.dim
     nodes = quadrature(e.dataset.truth, 1024)

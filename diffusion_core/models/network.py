@@ -15,6 +15,7 @@ from diffusion_core.errors import DivergenceError
 from diffusion_core.models.mlp import MLP, Adam
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.arrays import Array
+from diffusion_core.numerics.portable import portable
 from diffusion_core.numerics.streams import normals
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.progress import Progress, report
@@ -151,6 +152,7 @@ class Network:
         return self.features(x + sigma * noise, sigma, labels), (sigma * x - noise) * shrink, weight
 
 
+@portable
 def train_network(
     points: Array,
     settings: ModelSettings,

@@ -21,7 +21,7 @@ class Allowance:
         self.seconds = seconds
         self.extra = 0.0  # granted to work that was foreseen
         self.final = False  # nothing more is granted
-        self.helped = 0.0  # used on helper threads
+        self.helped = 0.0  # used on helper threads and in worker processes
         self._clock = time.thread_time
         if hasattr(time, "pthread_getcpuclockid"):  # a clock that other threads can read too
             own = time.pthread_getcpuclockid(threading.get_ident())
@@ -29,8 +29,12 @@ class Allowance:
         self._started = self._clock()
 
     @property
+    def used(self) -> float:
+        return self._clock() - self._started + self.helped
+
+    @property
     def left(self) -> float:
-        return self.seconds + self.extra - (self._clock() - self._started + self.helped)
+        return self.seconds + self.extra - self.used
 
     def extend(self, seconds: float) -> None:
         """The largest grant counts, as the same work is often announced twice."""

@@ -49,6 +49,17 @@ class Cache:
         with self._lock:
             self._entries.clear()
 
+    def resize(self, max_bytes: int) -> None:
+        """This empties it."""
+        with self._lock:
+            self._entries = LRUCache(max_bytes, self._entries.getsizeof)
+
+    def put(self, key: Hashable, value: Any) -> None:
+        size = size_of(value) + _ENTRY_OVERHEAD
+        with self._lock:
+            if size <= self._entries.maxsize:
+                self._entries[key] = (value, size)
+
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         """The stored value, or `compute()`. Work that raises or is stopped stores nothing."""
         while True:
@@ -62,11 +73,7 @@ class Cache:
             while not running.wait(0.2):
                 report(Progress("Waiting for the same job, already under way", 0, waiting=True))
         try:
-            value = compute()
-            size = size_of(value) + _ENTRY_OVERHEAD
-            with self._lock:
-                if size <= self._entries.maxsize:
-                    self._entries[key] = (value, size)
+            self.put(key, value := compute())
             return value
         finally:
             with self._lock:

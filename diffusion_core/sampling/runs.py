@@ -13,6 +13,7 @@ from diffusion_core.mixture import Mixture
 from diffusion_core.models import make_model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
+from diffusion_core.numerics.portable import portable
 from diffusion_core.numerics.streams import Stream, generator, normals
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.samplers.steps import Denoiser, Step
@@ -62,6 +63,7 @@ def start_gaussian(e: Experiment) -> Mixture:
     return Mixture.of(1, np.zeros((1, e.dataset.dim)), e.noise_schedule.start_std(e.levels[0]))
 
 
+@portable
 def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
     """`true_start` begins at q(z_T) instead of the sampler's own start, on the same noise."""
     rng = generator(Stream.SAMPLING, e.seed, e.sampler.seed)
@@ -117,6 +119,7 @@ def _model_is_random(e: Experiment) -> bool:
     return not np.allclose(model(y, e.levels[-2].sigma), model(y, e.levels[-2].sigma), 1e-6, 1e-7)
 
 
+@portable
 def trace_density(e: Experiment, true_start: bool = False) -> list[Density]:
     """The noise-free counterpart of `draw_particles`, for 1D data."""
     if reason := why_no_density(e):

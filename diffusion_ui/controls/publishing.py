@@ -59,7 +59,7 @@ def publish_section(e: Experiment) -> None:
 
 
 def _build(grid: Grid) -> bytes:
-    with stoppable("publishing"), single_threaded(), working("publishing progress"):
+    with single_threaded(), working("publishing progress"), stoppable("publishing"):
         check_study(grid.runs)
         return slider_page(grid).encode()
 

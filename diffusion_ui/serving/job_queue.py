@@ -1,25 +1,25 @@
 """A queue in which visitors' jobs take turns, with light ones ahead of heavy ones.
 
-NumPy releases the interpreter inside its loops, so two jobs can use two cores. Many at once fight
-over it, and finish later than they would in turn.
+Many jobs at once would fight over the cores, and finish later than they do in turn.
 """
 
 import threading
 import time
 from collections.abc import Callable
 
-LANES = 2  # jobs that run at once
 FREE = 0.1  # seconds of processor time that a job may use before it first queues
-TURN = 0.2  # seconds
-STUCK = 1.0  # seconds after which a turn counts as overrun
+STUCK = 1.0  # seconds by which a turn may overrun
 PATIENCE = 4.0  # a job's next turn is due after this many times the processor time it has used
+LIGHT = 1.0  # seconds of processor time; up to here, that counts from the job's start
 LONGEST_WAIT = 10.0  # seconds until a turn is due, at most
 
 
 class Queue:
     """The jobs with the earliest deadlines run. A stuck one holds nobody past their deadline."""
 
-    def __init__(self, lanes: int = LANES) -> None:
+    def __init__(self, lanes: int, turn: float) -> None:
+        """`lanes` jobs run at once, for `turn` seconds at a time."""
+        self.turn = turn
         self._lanes = lanes
         self._deadlines: dict[object, float] = {}
         self._running_since: dict[object, float] = {}
@@ -34,7 +34,8 @@ class Queue:
             earlier = [other for other, due in self._deadlines.items() if due < deadline]
             if now < deadline:
                 return len(earlier)
-            return sum(now - self._running_since.get(other, now) < STUCK for other in earlier)
+            running = (now - self._running_since.get(other, now) for other in earlier)
+            return sum(seconds < self.turn + STUCK for seconds in running)
 
         with self._changed:
             self._deadlines[job] = deadline
@@ -56,19 +57,24 @@ class Queue:
 
 
 class Job:
-    """One thread's work. Its place follows from the time used, so no cost has to be foreseen."""
+    """One request's work. Its place follows from the time used, so no cost has to be foreseen."""
 
-    def __init__(self, queue: Queue) -> None:
-        self._queue = queue
-        self._started = time.thread_time()
+    def __init__(self, queue: Queue, used: Callable[[], float], waiting: Callable[[int], None]):
+        self._queue, self._used, self._waiting = queue, used, waiting
+        self._started = time.monotonic()
         self._turn_ends = 0.0
 
-    def pace(self, waiting: Callable[[int], None]) -> None:
+    def pace(self) -> None:
         """Call often. It returns once the job may go on."""
-        used = time.thread_time() - self._started
-        if used > FREE and time.monotonic() >= self._turn_ends:
-            self._queue.wait(self, min(PATIENCE * used, LONGEST_WAIT), waiting)
-            self._turn_ends = time.monotonic() + TURN
+        if self._used() > FREE:
+            self.take_turn()
+
+    def take_turn(self) -> None:
+        if (now := time.monotonic()) >= self._turn_ends:
+            used = self._used()
+            patience = min(PATIENCE * used, LONGEST_WAIT) - (now - self._started) * (used < LIGHT)
+            self._queue.wait(self, patience, self._waiting)
+            self._turn_ends = time.monotonic() + self._queue.turn
 
     def step_aside(self) -> None:
         self._queue.leave(self)

@@ -12,7 +12,7 @@ from typing import TypeVar
 from diffusion_core.analysis.cost import fitting_seconds, sampling_seconds, training_seconds
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.numerics.allowance import ALLOWANCE, OutOfTime, allowing
+from diffusion_core.numerics.allowance import ALLOWANCE, Allowance, OutOfTime, allowing
 from diffusion_core.progress import also_watching, part_of
 from diffusion_core.sampling.runs import model_calls
 
@@ -54,14 +54,14 @@ def _refuse(key: str, share: float, advice: str) -> None:
 
 
 @contextmanager
-def metered(repeat: bool = False) -> Iterator[None]:
+def metered(repeat: bool = False) -> Iterator[Allowance]:
     """One request, which ends in OverrunError if it uses too much processor time."""
     inner = ALLOWANCE.get() is not None
     seconds = _REPEAT if repeat else max(_PROCESSOR * _scale(), _REPEAT)
     try:
         with allowing(seconds) as allowance, also_watching(lambda _: allowance.check()):
             allowance.final |= repeat and not inner
-            yield
+            yield allowance
     except OutOfTime:
         if inner:
             raise

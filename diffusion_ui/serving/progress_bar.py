@@ -3,28 +3,30 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import streamlit as st
 
+from diffusion_core.numerics.portable import run_by
 from diffusion_core.progress import Progress, watching
-from diffusion_ui.serving.job_queue import Job, Queue
 from diffusion_ui.serving.limits import OverrunError, metered
+from diffusion_ui.serving.request import Request
 
-_QUEUE = Queue()
 _QUIET = 0.5  # seconds before a bar appears
 _INTERVAL = 0.1
+_request: ContextVar[Request] = ContextVar("request")
 
 
 @contextmanager
-def working(key: str = "progress", request: object = None) -> Iterator[None]:
+def working(key: str = "progress", about: object = None) -> Iterator[None]:
     """A request's work: it shows progress, takes its turn, and is held to the time limit.
 
-    Any click reruns a page, so a `request` equal to the last that ran out of time is cut short.
+    Any click reruns a page, so a request `about` the same as the last that ran out of time is cut
+    short.
     """
-    repeat = request is not None and st.session_state.get("overran") == request
+    repeat = about is not None and st.session_state.get("overran") == about
     slot = st.container(key=key).empty()
-    job, started = Job(_QUEUE), time.monotonic()
-    updated = started
+    started = updated = time.monotonic()
 
     def queued(ahead: int) -> None:
         slot.progress(0, f"Waiting for {ahead} job{'s' * (ahead > 1)} of other visitors")
@@ -40,28 +42,38 @@ def working(key: str = "progress", request: object = None) -> Iterator[None]:
         else:
             st.session_state.get("visitor")  # a superseded run stops here
         if progress.waiting:  # the job that it waits for may need the turn
-            job.step_aside()
+            request.job.step_aside()
         else:
-            job.pace(queued)
+            request.job.pace()
 
     try:
-        with watching(listen), metered(repeat):
-            yield
+        with (
+            watching(listen),
+            metered(repeat) as allowance,
+            Request(lambda: allowance.used, queued) as request,
+            run_by(request.run),
+        ):
+            token = _request.set(request)
+            try:
+                yield
+            finally:
+                _request.reset(token)
     except OverrunError:
-        st.session_state["overran"] = request
+        st.session_state["overran"] = about
         raise
     finally:
-        job.step_aside()
         slot.empty()
 
 
 @contextmanager
 def stoppable(task: str, stopped: Callable[[], None] | None = None) -> Iterator[None]:
-    """Show a Stop button during the block. Like any click, it supersedes the run."""
+    """Long work that was asked for, inside `working`. It gives way to other visitors' sliders,
+    and shows a Stop button. Like any click, that supersedes the run."""
     slot = st.empty()
     slot.button("Stop", key=f"stop {task}", on_click=stopped, icon=":material/stop:")
     try:
-        yield
+        with _request.get().behind():
+            yield
     finally:
         slot.empty()
 
