@@ -1,6 +1,7 @@
 """A class of visitors on real websockets, against a server on loopback. It stops by itself."""
 
 import asyncio
+import contextlib
 import json
 import os
 import random
@@ -154,11 +155,20 @@ async def lesson_rush(url):
     )
 
 
+def summed(process, measure):
+    """Over the server and its workers."""
+    root, total = psutil.Process(process.pid), 0
+    for member in (root, *root.children()):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += measure(member)
+    return total
+
+
 async def lecture(url, process):
     ordinary, heavy, memory = [], [], []
     work = asyncio.gather(*(student(url, n, ordinary, heavy) for n in range(VISITORS)))
     while not work.done():
-        memory.append(psutil.Process(process.pid).memory_info().rss / 2**20)
+        memory.append(summed(process, lambda p: p.memory_info().rss) / 2**20)
         await asyncio.sleep(1)
     errors = [error for me in work.result() for error in me.errors]
     for name, times in (("ordinary reruns", ordinary), ("trainings and sweeps", heavy)):
@@ -167,7 +177,7 @@ async def lecture(url, process):
             name,
             f"{len(times)}: median {median:.2f} s, 95th percentile {high:.2f} s, max {worst:.2f} s",
         )
-    used = sum(psutil.Process(process.pid).cpu_times()[:4]) / (len(ordinary) + len(heavy))
+    used = summed(process, lambda p: sum(p.cpu_times()[:4])) / (len(ordinary) + len(heavy))
     row("the server's processor time for each request", f"{used:.3f} s")
     row("pages that put off the error's cause and fix", sum(me.deferred for me in work.result()))
     row("errors", len(errors), *errors[:3])
