@@ -12,9 +12,8 @@ from diffusion_core.numerics.cache import sparing
 from diffusion_ui.serving import crowd, job_queue
 
 
-def test_two_jobs_run_at_once_and_a_third_waits_even_when_it_is_due(monkeypatch):
-    monkeypatch.setattr(job_queue, "STUCK", 1000)
-    queue, heard = job_queue.Queue(lanes=2, turn=0), SimpleQueue()
+def test_two_jobs_run_at_once_and_a_third_waits_even_when_it_is_due():
+    queue, heard = job_queue.Queue(lanes=2, turn=0, stuck=1000), SimpleQueue()
     for job in ("first", "second"):
         queue.wait(job, -1, pytest.fail)
     third = threading.Thread(target=queue.wait, args=("third", 0, heard.put), daemon=True)

@@ -104,7 +104,7 @@ def never(ahead):
 
 
 def test_a_light_job_passes_heavy_ones_which_then_take_turns():
-    queue = job_queue.Queue(lanes=1, turn=0)
+    queue = job_queue.Queue(lanes=1, turn=0, stuck=1)
     queue.wait("sweep", 1000, never)
     training, ahead = queue_up(queue, "training", 1000)
     assert ahead == 1
@@ -120,7 +120,7 @@ def test_a_light_job_passes_heavy_ones_which_then_take_turns():
 
 
 def test_a_job_that_never_ends_its_turn_holds_nobody_past_their_deadline():
-    queue, heard = job_queue.Queue(lanes=1, turn=0), []
+    queue, heard = job_queue.Queue(lanes=1, turn=0, stuck=1), []
     queue.wait("stuck", 0, never)
     queue.wait("next", 1.5, heard.append)
     assert set(heard) == {1}
@@ -131,7 +131,7 @@ def test_a_job_is_as_patient_as_it_has_been_costly_and_a_light_one_keeps_its_pla
     monkeypatch.setattr(job_queue, "time", clock)
     clock.monotonic.return_value = 0
     job = job_queue.Job(queue, used, never)
-    for now, seconds in ((1, 0.05), (1.5, 0.5), (1.6, 0.6), (3, 1.0), (99, 90)):
+    for now, seconds in ((1, 0.05), (1.5, 0.5), (1.6, 0.6), (5, 3.0), (99, 90)):
         clock.monotonic.return_value, used.return_value = now, seconds
         job.pace()
-    assert [call.args[1] for call in queue.wait.call_args_list] == [2 - 1.5, 4, 10]
+    assert [call.args[1] for call in queue.wait.call_args_list] == [1.5 - 1.5, 9, 10]

@@ -33,7 +33,7 @@ class MLP:
             out = activations[-1] @ weights
             out += bias
             if number < len(self.sizes):
-                out *= out > 0
+                out.clip(0, np.inf, out=out)
             activations.append(out)
         return activations
 

@@ -8,18 +8,18 @@ import time
 from collections.abc import Callable
 
 FREE = 0.1  # seconds of processor time that a job may use before it first queues
-STUCK = 1.0  # seconds by which a turn may overrun
-PATIENCE = 4.0  # a job's next turn is due after this many times the processor time it has used
-LIGHT = 1.0  # seconds of processor time; up to here, that counts from the job's start
+PATIENCE = 3.0  # a job's next turn is due after this many times the processor time it has used
+LIGHT = 3.0  # seconds of processor time; up to here, that counts from the job's start
 LONGEST_WAIT = 10.0  # seconds until a turn is due, at most
 
 
 class Queue:
     """The jobs with the earliest deadlines run. A stuck one holds nobody past their deadline."""
 
-    def __init__(self, lanes: int, turn: float) -> None:
-        """`lanes` jobs run at once, for `turn` seconds at a time."""
-        self.turn = turn
+    def __init__(self, lanes: int, turn: float, stuck: float) -> None:
+        """`lanes` jobs run at once, each for `turn` seconds of processor time. One that has not
+        come back after `stuck` seconds on the clock no longer counts."""
+        self.turn, self._stuck = turn, stuck
         self._lanes = lanes
         self._deadlines: dict[object, float] = {}
         self._running_since: dict[object, float] = {}
@@ -34,8 +34,7 @@ class Queue:
             earlier = [other for other, due in self._deadlines.items() if due < deadline]
             if now < deadline:
                 return len(earlier)
-            running = (now - self._running_since.get(other, now) for other in earlier)
-            return sum(seconds < self.turn + STUCK for seconds in running)
+            return sum(now - self._running_since.get(other, now) < self._stuck for other in earlier)
 
         with self._changed:
             self._deadlines[job] = deadline
@@ -70,11 +69,10 @@ class Job:
             self.take_turn()
 
     def take_turn(self) -> None:
-        if (now := time.monotonic()) >= self._turn_ends:
-            used = self._used()
-            patience = min(PATIENCE * used, LONGEST_WAIT) - (now - self._started) * (used < LIGHT)
-            self._queue.wait(self, patience, self._waiting)
-            self._turn_ends = time.monotonic() + self._queue.turn
+        if (used := self._used()) >= self._turn_ends:
+            waited = time.monotonic() - self._started if used < LIGHT else 0
+            self._queue.wait(self, min(PATIENCE * used, LONGEST_WAIT) - waited, self._waiting)
+            self._turn_ends = used + max(self._queue.turn, min(used, 1))
 
     def step_aside(self) -> None:
         self._queue.leave(self)

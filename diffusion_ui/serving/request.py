@@ -19,8 +19,8 @@ class _Track(NamedTuple):
     pool: Pool  # with spare workers, as a job that waits for its next turn keeps its own
 
 
-_FRONT = _Track(Queue(_LANES, turn=0.25), Pool(_LANES + 2))
-_BACK = _Track(Queue(_LANES, turn=3), Pool(_LANES + 1, niceness=10))
+_FRONT = _Track(Queue(_LANES, turn=0.3, stuck=3), Pool(_LANES + 2))
+_BACK = _Track(Queue(_LANES, turn=5, stuck=120), Pool(_LANES + 2, niceness=10))
 
 
 class Request:
