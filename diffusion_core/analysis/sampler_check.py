@@ -16,6 +16,7 @@ from diffusion_core.models.own import name_of
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.lattice import Field
 from diffusion_core.numerics.streams import Stream, generator
+from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.own_code import Loop
 from diffusion_core.progress import part_of, shown
 from diffusion_core.sampling.own_sampler import LoopRun, run_loop
@@ -59,7 +60,7 @@ def check_sampler(sampler: Loop, *, seed: int = 0, **keywords: Any) -> SamplerCh
     steps, count, stochastic = _plan(loop)
     outputs = {}
     for done, (name, mixture) in enumerate(MIXTURES.items()):
-        with part_of("Checking the sampler", done, len(MIXTURES)):
+        with part_of("Checking the sampler", done, len(MIXTURES)), single_threaded():
             outputs[name] = _outputs(loop, mixture, steps, count, seed)
 
     fits = [[_fit(MIXTURES[name], x) for x in runs] for name, runs in outputs.items()]
