@@ -72,7 +72,7 @@ class Job:
         if (used := self._used()) >= self._turn_ends:
             waited = time.monotonic() - self._started if used < LIGHT else 0
             self._queue.wait(self, min(PATIENCE * used, LONGEST_WAIT) - waited, self._waiting)
-            self._turn_ends = used + max(self._queue.turn, min(used, 1))
+            self._turn_ends = used + self._queue.turn
 
     def step_aside(self) -> None:
         self._queue.leave(self)

@@ -11,7 +11,7 @@ from diffusion_ui.serving.job_queue import Job, Queue
 from diffusion_ui.serving.worker_pool import Pool, task_for
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_LANES = min(max(_CORES, 2), 4)  # the server's own share of the work could feed no more
+_LANES = min(_CORES, 4)  # the server's own share of the work could feed no more
 
 
 class _Track(NamedTuple):
@@ -19,8 +19,9 @@ class _Track(NamedTuple):
     pool: Pool  # with spare workers, as a job that waits for its next turn keeps its own
 
 
-_FRONT = _Track(Queue(_LANES, turn=0.3, stuck=3), Pool(_LANES + 2))
-_BACK = _Track(Queue(_LANES, turn=5, stuck=120), Pool(_LANES + 2, niceness=10))
+# Part of a job is the server's own, which runs on one core. One more job keeps the others busy.
+_FRONT = _Track(Queue(_LANES + 1, turn=0.8, stuck=4), Pool(_LANES + 2))
+_BACK = _Track(Queue(_LANES, turn=5, stuck=120), Pool(_LANES + 1, niceness=10))
 
 
 class Request:

@@ -17,7 +17,7 @@ from diffusion_core.numerics.allowance import ALLOWANCE
 from diffusion_core.progress import Progress, report
 from diffusion_ui.serving.worker import Reply, Task, send, trainings
 
-_MOST_BYTES = 8_000_000  # of arrays that are worth sending
+_MOST_BYTES = 32_000_000  # of arrays that are worth sending
 _ROOT = str(Path(__file__).parents[2])
 
 
