@@ -22,7 +22,7 @@ function shareTheme(paths) {
   };
 }
 
-export default function ({ data: { paths, lesson } }) {
+export default function ({ data: [paths, lesson] }) {
   if (!window.denoiseLab) {
     window.denoiseLab = { lesson };
     keepHistoryShort();

@@ -1,5 +1,6 @@
 """What surrounds every page: style, the shared sidebar, the address bar, progress and errors."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,13 +27,14 @@ _LOGO = Path(__file__).with_name("logo.svg").read_text(encoding="utf-8")
 _STYLE = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _PROJECTOR_STYLE = "html {font-size: 19px !important}"
+_DRAWING = 0.1  # seconds that a browser needs for a chart
 
 
 def prepare_tab(paths: list[str]) -> bool:
     """Set up the browser's side for pages at `paths`, and say whether the tab's work is back."""
     with st.container(key="unseen"):
         script = st.components.v2.component("shell", js=_SCRIPT)
-        script(key="shell", data={"paths": paths, "lesson": view("lesson")})
+        script(key="shell", data=[paths, view("lesson")])
         return storage.restored()
 
 
@@ -70,12 +72,16 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
 
 @contextmanager
 def _considerate() -> Iterator[None]:
-    """Run a page. In a crowd, its search for a cause and a fix waits until it is asked for."""
-    asked, skipped = st.session_state.get("explain"), False
+    """Run a page. Its search for a cause and a fix waits until the browser has drawn the chart,
+    as they may share the cores, and in a crowd until it is asked for."""
+    asked, skipped, paused = st.session_state.get("explain"), False, False
 
     def skip() -> bool:
-        nonlocal skipped
+        nonlocal skipped, paused
         skipped = skipped or (not asked and CROWD.is_dense())
+        if not (skipped or paused) and st.context.url:
+            paused = True
+            time.sleep(_DRAWING)
         return skipped
 
     with CROWD.joined(id(visitor())), sparing(skip):

@@ -51,7 +51,7 @@ async function tidy() {
   }
 }
 
-export default function ({ data, setStateValue }) {
+export default function ({ data: [data], setStateValue }) {
   const tab = (window.denoiseLabTab ??= { queue: Promise.resolve() }); // steps run in order
   if (data.text) {
     tab.queue = tab.queue.then(() => save(data)).catch(() => setStateValue("reply", "failed"));

@@ -119,7 +119,8 @@ def _mount(place: str, shelf: Shelf, **data: Any) -> Any:
     component = st.components.v2.component("storage", js=_SCRIPT)
     data["address"] = f"kept/{shelf.secret}/"
     key = f"storage-{place}-{shelf.secret[:8]}"  # a former session's reply is not this one's
-    return component(key=key, data=data, on_reply_change=lambda: None).get("reply")
+    # In a list, as Streamlit imports pandas to search a dict for data frames.
+    return component(key=key, data=[data], on_reply_change=lambda: None).get("reply")
 
 
 def restored() -> bool:
