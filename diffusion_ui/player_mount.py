@@ -1,7 +1,9 @@
 """The player inside the app: its script's route, and its place on a page."""
 
+import gzip
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +16,20 @@ from diffusion_ui import player
 from diffusion_ui.figures.style import Figure
 
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+# The version is in the script's name.
+_FOR_GOOD = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+
+
+@cache
+def _packed() -> bytes:
+    """Streamlit would compress these 5 MB for each visitor anew, while all others wait."""
+    return gzip.compress(player.script().encode(), 2)
 
 
 def _script(request: Request) -> Response:
-    for_good = {
-        "Cache-Control": "public, max-age=31536000, immutable"
-    }  # the version is in its name
-    return Response(player.script(), 200, for_good, "text/javascript")
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        return Response(_packed(), 200, _FOR_GOOD | {"Content-Encoding": "gzip"}, "text/javascript")
+    return Response(player.script(), 200, _FOR_GOOD, "text/javascript")
 
 
 SCRIPT_ROUTE = Route("/{base:path}player/{version}.js", _script)
