@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import next_fast_len
 
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.numerics.lattice import gaussian_kernel
 
 REACH = 6  # of a blur, in standard deviations
 _WIDE = 160  # cells: a blur that reaches this far is quicker by FFT
+_CELLS = 3  # in a standard deviation, which resolve a blur
 _VARIANCE_RATIO = 1.5  # between the blurs that stand in for a variance that varies with z
 
 
@@ -20,7 +22,9 @@ def cell_edges(positions: Array) -> Array:
 
 def transition_to(moved: Array, variance: float | Array, grid: Array) -> Callable[[Array], Array]:
     """The linear map from the points' weights to the grid's, after adding noise."""
-    count, spacing = len(grid), grid[1] - grid[0]
+    # A wide blur hides where exactly the points were, so they go on every `stride`-th node.
+    stride = max(1, int(math.sqrt(np.min(variance)) / (grid[1] - grid[0]) / _CELLS))
+    count, spacing = -(-(len(grid) - 1) // stride) + 1, stride * (grid[1] - grid[0])
     position = (moved - grid[0]) / spacing
     blur = variance / spacing**2 - 0.25  # in cells²; the deposit below adds a quarter itself
     source, position, share = _subdivide(position, np.sqrt(np.maximum(blur, 1)))
@@ -37,15 +41,16 @@ def transition_to(moved: Array, variance: float | Array, grid: Array) -> Callabl
         index = np.concatenate([index + rung * count, index + (rung + 1) * count])
         deposit = np.concatenate([deposit * (1 - upper), deposit * upper])
         blurs = ladder.tolist()
-    filters = [_filter(float(value), count) for value in blurs]
+    filters = [_filter(float(value), count, stride) for value in blurs]
     flat = index.ravel()
 
     def apply(weights: Array) -> Array:
         rows = np.bincount(flat, (deposit * weights[source]).ravel(), count * len(filters))
-        out = np.zeros(count)
-        for row, blurred in zip(rows.reshape(-1, count), filters, strict=True):
-            out += blurred(row)
-        return out / out.sum()
+        parts = (
+            blurred(row) for row, blurred in zip(rows.reshape(-1, count), filters, strict=True)
+        )
+        out = reduce(np.add, parts)[: len(grid)]
+        return out * (1 / out.sum())
 
     return apply
 
@@ -62,17 +67,34 @@ def _subdivide(position: Array, blur: float | Array) -> tuple[Array | slice, Arr
     return source, position[source] + widths[source] * (within - 0.5), 1 / pieces[source]
 
 
-def _filter(variance: float, count: int) -> Callable[[Array], Array]:
-    """A Gaussian blur of `count` values; the variance is in cells²."""
+def _filter(variance: float, count: int, stride: int) -> Callable[[Array], Array]:
+    """A Gaussian blur of `count` values, read `stride` times in each cell. The variance is in
+    cells²."""
     radius = min(math.ceil(REACH * math.sqrt(variance)), (count - 1) // 2)
-    kernel = gaussian_kernel(variance, radius)
-    if radius < _WIDE:
-        return lambda row: np.correlate(row, kernel, "same")
+    distances = np.arange(-radius, radius + 2)[:, None] - np.arange(stride) / stride
+    kernel = np.exp(distances**2 * (-0.5 / variance))
+    kernel /= kernel.sum()
+    if stride == 1 and radius >= _WIDE:
+        return _by_fft(kernel[:-1, 0], count)
+    padded = np.zeros(count + len(kernel) - 1)
+    windows = sliding_window_view(padded, len(kernel))
+
+    def blurred(row: Array) -> Array:
+        padded[radius : radius + count] = row
+        if stride == 1:
+            return np.correlate(padded, kernel[:, 0])
+        return (windows.copy() @ kernel).ravel()
+
+    return blurred
+
+
+def _by_fft(kernel: Array, count: int) -> Callable[[Array], Array]:
+    radius = len(kernel) // 2
     size = next_fast_len(count + radius, real=True)  # what wraps around is cut off below
     spectrum = np.fft.rfft(kernel, size)
 
-    def by_fft(row: Array) -> Array:
+    def blurred(row: Array) -> Array:
         out = np.fft.irfft(np.fft.rfft(row, size) * spectrum, size)[radius : radius + count]
         return np.where(out > 1e-15 * out.max(), out, 0)  # anything less is rounding error
 
-    return by_fft
+    return blurred
