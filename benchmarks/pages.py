@@ -25,7 +25,7 @@ PLANE = "data.kind=smiley"
 BETA = "diffusion.schedule.beta"
 STEPS = "diffusion.schedule.T"
 SCALE = "diffusion.guidance.scale"
-STRAIGHT = "view.flow_tab=straight&flow.model.kind=network"
+STRAIGHT = "view.flow_tab=straight&flow.model.kind=network&view.calls=6"
 
 # name, address, slider
 SLIDERS = [

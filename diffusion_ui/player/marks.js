@@ -5,8 +5,11 @@ window.DenoiseLab = { plugins: [] };
 
   // { frames, size, values }: a row of `size` numbers for each frame, or one row for all.
   function unpack({ u2, frames, low, step }) {
-    const bytes = Uint8Array.from(atob(u2), (letter) => letter.charCodeAt(0));
-    const values = Float64Array.from(new Uint16Array(bytes.buffer), (n) => (n === GAP ? NaN : low + step * n));
+    const bytes = atob(u2), values = new Float64Array(bytes.length / 2);
+    for (let n = 0; n < values.length; n++) { // many times quicker than Float64Array.from
+      const steps = bytes.charCodeAt(2 * n) + 256 * bytes.charCodeAt(2 * n + 1);
+      values[n] = steps === GAP ? NaN : low + step * steps;
+    }
     return { frames, size: values.length / frames, values };
   }
 
