@@ -164,7 +164,7 @@ def _given(source: Dataset, seen: guidance.Observation) -> Dataset:
         truth = guidance.posterior(source.truth, seen)
     digest = hashlib.sha256(seen.matrix.tobytes() + seen.value.tobytes()).hexdigest()
     key = f"{source.key} given {digest} {seen.noise}"
-    return replace(source, key=key, truth=truth, pool=None, held_out=None)
+    return replace(source.without_points(key), truth=truth)
 
 
 def _observation_target(source: Dataset, s: GuidanceSettings) -> Dataset:

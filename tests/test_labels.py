@@ -152,3 +152,12 @@ def test_a_chosen_class_enters_a_link_unless_it_is_of_points():
     mixture = with_data(means=[0, 1], labels=["secret left", "b"]).replace(guided)
     values, _ = links.from_query(links.to_query(State().adopt(mixture).values))
     assert links.build(values, "diffusion", guided=True)[0] == mixture
+
+
+def test_a_result_prints_when_an_observation_rules_out_a_class():
+    points = np.random.default_rng(0).normal(np.repeat([0, 30], 300))
+    data = {"points": points, "labels": ["near"] * 300 + ["far"] * 300}
+    seen = {"kind": "observation", "value": [0], "noise": 0.2}
+    e = Experiment.from_dict({"data": data, "guidance": seen, "sampler": {"n_samples": 100}})
+    assert e.dataset.classes == ("near",)
+    assert "w1" in repr(run(e))

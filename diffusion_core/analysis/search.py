@@ -101,9 +101,7 @@ def _without_points(dataset: Dataset) -> Dataset:
     """A search aims at the estimate. The held-out points are kept to judge what it finds."""
     if not dataset.estimated:
         return dataset
-    return replace(
-        dataset, key=f"{dataset.key} estimate", pool=None, held_out=None, estimated=False
-    )
+    return replace(dataset.without_points(f"{dataset.key} estimate"), estimated=False)
 
 
 def _trial_budget(e: Experiment) -> int:

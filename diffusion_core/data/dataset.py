@@ -90,6 +90,12 @@ class Dataset:
             raise ValueError(f"{label!r:.60} is not a class of the data: {known}")
         return _of_class(self, label)
 
+    def without_points(self, key: str) -> "Dataset":
+        """Under a new key, with the truth alone to be judged against."""
+        return replace(
+            self, key=key, pool=None, held_out=None, pool_classes=None, held_out_classes=None
+        )
+
     @cached_property
     def box(self) -> Array:
         """(2, d): the corners of the histogram's range."""
