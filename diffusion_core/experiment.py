@@ -58,9 +58,11 @@ class Experiment:
     seed: int = 0
     guidance: GuidanceSettings = field(default_factory=GuidanceSettings)
     given: Given = field(init=False, compare=False, repr=False)
-    own: OwnCode | None = field(default=None, init=False)  # see `using`
+    own: OwnCode | None = field(default=None, kw_only=True)  # see `using`
 
     def __post_init__(self) -> None:
+        if self.own:  # whole sections do not say whether a built-in kind should take its place
+            raise TypeError('an experiment with your own code is changed by e.replace({"seed": 1})')
         settings = {}
         for name, (section, _) in SECTIONS.items():
             own = getattr(self, name)

@@ -1,5 +1,6 @@
 """A user's model, sampler and samples."""
 
+import dataclasses
 import pickle
 from itertools import pairwise
 
@@ -218,3 +219,9 @@ def test_summaries_are_short_and_show_values():
     assert len(repr(result)) < 450 and "euler" in repr(result)
     for shown in (result, result.metrics, evaluate(E, result.samples)):
         assert f"{result.metrics['tv']:.4g}  (floor" in repr(shown)
+
+
+@pytest.mark.parametrize("code", [{"model": E.truth.denoise}, {"sampler": euler}])
+def test_dataclasses_replace_does_not_drop_a_users_code_in_silence(code):
+    with pytest.raises(TypeError, match=r"e\.replace"):
+        dataclasses.replace(E.using(**code), seed=1)
