@@ -65,11 +65,12 @@ def _slices(dataset: Dataset) -> Array:
         return np.column_stack([np.cos(angles), np.sin(angles)])
     random = generator(Stream.REFERENCE).standard_normal((_SLICES, dataset.dim))
     random /= np.linalg.norm(random, axis=1, keepdims=True)
-    return np.concatenate([_principal(dataset)[:_SLICES], random])
+    return np.concatenate([principal_directions(dataset)[:_SLICES], random])
 
 
 @cached
-def _principal(dataset: Dataset) -> Array:
+def principal_directions(dataset: Dataset) -> Array:
+    """(up to 32, d): those along which the truth varies most, widest first."""
     return dataset.truth.principal(_PRINCIPAL)
 
 
@@ -90,8 +91,8 @@ def _true_fit(dataset: Dataset) -> ModeFit:
 @cached
 def _true_moments(dataset: Dataset) -> Moments:
     if dataset.held_out is None:
-        return Moments.of_mixture(dataset.truth, _principal(dataset))
-    return Moments.of_points(dataset.held_out, _principal(dataset))
+        return Moments.of_mixture(dataset.truth, principal_directions(dataset))
+    return Moments.of_points(dataset.held_out, principal_directions(dataset))
 
 
 def _cdf_table(mixture: Mixture) -> tuple[Array, Array]:
@@ -147,7 +148,8 @@ def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:
 
 def frechet_distance(dataset: Dataset, samples: Array) -> float:
     """Between Gaussians with the samples' and the truth's moments, in working units."""
-    return frechet(_true_moments(dataset), Moments.of_points(samples, _principal(dataset)))
+    found = Moments.of_points(samples, principal_directions(dataset))
+    return frechet(_true_moments(dataset), found)
 
 
 Distances = dict[str, Callable[..., float]]

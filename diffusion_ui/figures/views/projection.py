@@ -3,7 +3,7 @@
 import numpy as np
 
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import reference
+from diffusion_core.metrics.distances import principal_directions
 from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.axes import view_box
@@ -18,7 +18,7 @@ class Projection(Plane):
 
     def __init__(self, e: Experiment) -> None:
         super().__init__(e)
-        self.directions = reference(e.source).directions[:2]
+        self.directions = principal_directions(e.source)[:2]
         self.truth = self.seen_law(self.truth)
         self.data_box = self.seen_law(e.source.truth).box(4)
         self.box = view_box(e, self.data_box)
