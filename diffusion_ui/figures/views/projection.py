@@ -8,13 +8,18 @@ from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.axes import view_box
 from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.views.base import View
 from diffusion_ui.figures.views.plane import Plane
-
-_LEFT_OUT = ("forward_process", "step_back", "learned_step", "score_field", "guidance_field")
 
 
 class Projection(Plane):
     """Noise and mixtures project exactly. A score or a step does not, so those are left out."""
+
+    forward_process = View.forward_process
+    step_back = View.step_back
+    learned_step = View.learned_step
+    score_field = View.score_field
+    guidance_field = View.guidance_field  # type: ignore[assignment]
 
     def __init__(self, e: Experiment) -> None:
         super().__init__(e)
@@ -23,9 +28,6 @@ class Projection(Plane):
         self.data_box = self.seen_law(e.source.truth).box(4)
         self.box = view_box(e, self.data_box)
         self.to_class = False  # the tilted density needs every axis
-
-    def draws(self, figure: str) -> bool:
-        return figure not in _LEFT_OUT and super().draws(figure)
 
     def seen(self, x: Array) -> Array:
         return x @ self.directions.T.astype(np.float32)
