@@ -16,7 +16,7 @@ from diffusion_core.mixture import Mixture
 from diffusion_core.models.base import Model, SmoothModel
 from diffusion_core.numerics.arrays import BLOCK, Array
 from diffusion_core.numerics.cache import cached
-from diffusion_core.numerics.lattice import Field, gaussian_kernel, interpolant, node_counts
+from diffusion_core.numerics.lattice import Field, interpolant, node_counts
 from diffusion_core.numerics.lazy import cached_property
 
 _DIRECT_POINTS = 200  # a training set this small is summed in full
@@ -88,7 +88,9 @@ class BinnedIdeal(Model):
         # Linear binning has already blurred each point by a variance of cell²/6.
         width = math.sqrt((sigma / cell) ** 2 - 1 / 6)
         sums = _binned(self, cell, tuple(reach[0]), shape)
-        kernel = gaussian_kernel(width**2, round(_REACH * width))
+        radius = round(_REACH * width)
+        kernel = np.exp(np.arange(-radius, radius + 1) ** 2 * (-0.5 / width**2))
+        kernel /= kernel.sum()
         for axis in range(1, self.dim + 1):
             sums = correlate1d(sums, kernel, axis, mode="constant")
         # Beyond about 4.5σ from every point, the blur's cut-off would show.

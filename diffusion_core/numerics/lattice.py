@@ -92,12 +92,6 @@ class _Plane(_Lattice):
         out.view(np.complex64)[:, 0] = near + across * (far - near)
 
 
-def gaussian_kernel(variance: float, radius: int) -> Array:
-    """(2·radius + 1,) weights that sum to 1; the variance is in cells²."""
-    kernel = np.exp(np.arange(-radius, radius + 1) ** 2 * (-0.5 / variance))
-    return kernel / kernel.sum()
-
-
 def node_counts(box: Array, spacing: float) -> tuple[int, ...]:
     return tuple(math.ceil((high - low) / spacing) + 2 for low, high in box.T.tolist())
 
