@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from diffusion_core.kinds import check
-from diffusion_core.models.base import Model
+from diffusion_core.models.base import Formula
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.numerics.lattice import Field
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.samplers.chains import langevin
 from diffusion_core.samplers.settings import SamplerSettings
@@ -55,7 +54,8 @@ def langevin_sampling(
     settings = SamplerSettings(**{k: check(SamplerSettings, k, v, k) for k, v in given.items()})
     x, ladder = _rows(x_init, "x_init"), _ladder(sigmas)
     levels = [*Schedule("score", np.log(ladder)).levels[:0:-1], CLEAN]
-    steps = list(langevin(Denoiser(_ScoreModel(score_fn)), levels, settings))
+    model = Formula(lambda y, sigma: y + sigma**2 * _score(score_fn, y, sigma))
+    steps = list(langevin(Denoiser(model), levels, settings))
     bound = 1e6 * (1 + np.abs(x).max() + ladder[-1])
     particles = carry_particles(x, steps, generator(Stream.SAMPLING, seed), bound)
     return particles.final.reshape(np.shape(x_init))
@@ -64,14 +64,6 @@ def langevin_sampling(
 def stability_limit(sigma: Array, mode_width: float) -> Array:
     """The step h beyond which a chain on a mode of this width diverges: 4(c² + σ²)."""
     return 4 * (mode_width**2 + sigma**2)
-
-
-class _ScoreModel(Model):
-    def __init__(self, score_fn: ScoreFn) -> None:
-        self.score_fn = score_fn
-
-    def at(self, sigma: float, queries: int) -> Field:
-        return lambda y: y + sigma**2 * _score(self.score_fn, y, sigma)
 
 
 def _score(score_fn: ScoreFn, x: Array, sigma: float | Array) -> Array:

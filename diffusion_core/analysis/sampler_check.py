@@ -11,10 +11,9 @@ from diffusion_core.analysis.sampler_faults import faults_of
 from diffusion_core.errors import OwnCodeError
 from diffusion_core.metrics.mismatch import ModeFit, hellinger
 from diffusion_core.mixture import Mixture
-from diffusion_core.models.base import Model
+from diffusion_core.models.base import Formula
 from diffusion_core.models.own import name_of
 from diffusion_core.numerics.arrays import Array
-from diffusion_core.numerics.lattice import Field
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.own_code import Loop
@@ -38,16 +37,6 @@ _STEPS = (4, 8, 16, 32, 64, 128, 256)
 _MOST_CALLS = 6500  # on each mixture, over all step counts
 _MOST_ROWS = 16_000_000  # calls × samples, likewise
 _FEWEST_SAMPLES, _MOST_SAMPLES = 1500, 16_000
-
-
-class _Exact(Model):
-    """The formula itself: a lattice's error would hide a high order."""
-
-    def __init__(self, mixture: Mixture) -> None:
-        self.mixture = mixture
-
-    def at(self, sigma: float, queries: int) -> Field:
-        return partial(self.mixture.denoise, sigma=sigma)
 
 
 @shown()
@@ -95,9 +84,10 @@ def _run(loop: Loop, mixture: Mixture, y: Array, steps: int, seed: int) -> LoopR
     """None if the loop blows up, which is a finding. Any other failure is raised."""
     sigmas = np.append(karras_sigmas(FIRST_SIGMA, LAST_SIGMA, steps), 0)
     rng = generator(Stream.SAMPLING, seed, steps, len(mixture.weights))
+    exact = Formula(mixture.denoise)  # a lattice's error would hide a high order
     try:
         with np.errstate(all="ignore"):
-            return run_loop(loop, _Exact(mixture), y, sigmas, rng, kept=0)
+            return run_loop(loop, exact, y, sigmas, rng, kept=0)
     except OwnCodeError as error:
         if error.problem.startswith(("diverged", "returned NaN")):
             return None

@@ -34,18 +34,29 @@ class Model(ABC):
         return 0.1 * sigma
 
 
-class SmoothModel(Model):
+class Formula(Model):
+    """A function denoise(y, sigma), called as it is."""
+
+    def __init__(self, denoise: Callable[[Array, float], Array]) -> None:
+        self.denoise = denoise
+
+    def at(self, sigma: float, queries: int) -> Field:
+        return lambda y: self.denoise(y, sigma)
+
+
+class SmoothModel(Formula):
     """A formula for D, tabulated over `box` when many points ask at one σ in 1D or 2D."""
 
     def __init__(self, denoise: Callable[[Array, float], Array], box: Array, finest: float) -> None:
-        self.denoise = denoise
+        super().__init__(denoise)
         self.box = box
         self.finest = finest
 
     def at(self, sigma: float, queries: int) -> Field:
+        formula = super().at(sigma, queries)
         if self.box.shape[1] > 2:
-            return lambda y: self.denoise(y, sigma)
+            return formula
         nodes_per_width = 32 if self.box.shape[1] == 1 else 5
         spacing = math.hypot(sigma, self.finest) / nodes_per_width
         reach = self.box + np.array([[-5], [5]]) * sigma
-        return tabulate(lambda y: self.denoise(y, sigma), reach, spacing, queries)
+        return tabulate(formula, reach, spacing, queries)
