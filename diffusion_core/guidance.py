@@ -44,8 +44,7 @@ class Guided(Model):
 
 def class_share(data: Mixture, label: str, x: Array) -> float:
     """The mean of Pr(class | x) over the points x."""
-    own = data.labels == label
-    return float(sum(r[own].sum(dtype=float) for _, r in data.responsibilities(x)) / len(x))
+    return float(data.shares(x)[data.labels == label].sum())
 
 
 def tilted_density(data: Mixture, label: str, scale: float, x: Array) -> Array:

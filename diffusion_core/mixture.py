@@ -163,6 +163,10 @@ class Mixture:
         for rows, joint, _ in self._joint(x):
             yield rows, joint / joint.sum(0)
 
+    def shares(self, x: Array) -> Array:
+        """(K,): the mean of Pr(component | x) over the points x."""
+        return np.sum([r.sum(1, dtype=float) for _, r in self.responsibilities(x)], 0) / len(x)
+
     def denoise(self, y: Array, sigma: float) -> Array:
         """E[x | y] for y = x + σε: Σ_k r_k(y)·(μ_k + g_k·(y − μ_k)), g_k = c_k²/(c_k² + σ²)."""
         if self.axes is not None:

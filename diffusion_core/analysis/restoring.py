@@ -42,8 +42,7 @@ def odds_floor(e: Experiment) -> float:
 
 def _class_shares(source: Dataset, x: Array) -> Array:
     """The mean of Pr(class | x), under all the data: a sample may be of a class ruled out."""
-    shares = sum(r.sum(1, dtype=float) for _, r in source.truth.responsibilities(x))
-    return _members(source, source.truth) @ shares / len(x)
+    return _members(source, source.truth) @ source.truth.shares(x)
 
 
 def _members(source: Dataset, law: Mixture) -> Array:

@@ -34,8 +34,7 @@ def histogram(x: Array, edges: Sequence[Array]) -> Array:
 
 def mode_masses(mixture: Mixture, x: Array) -> Array:
     """Each mode's share of the points. Where modes overlap, a point counts in part for each."""
-    by_component = sum(r.sum(1, dtype=float) for _, r in mixture.responsibilities(x))
-    return np.bincount(mixture.modes, by_component) / len(x)
+    return np.bincount(mixture.modes, mixture.shares(x))
 
 
 @dataclass(frozen=True, eq=False)
