@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import distances_of
+from diffusion_core.metrics.distances import distances_of, every_distance
 from diffusion_core.numerics.cache import cached
 from diffusion_core.progress import part_of
 from diffusion_core.sampling.runs import draw_particles
@@ -34,9 +34,7 @@ def intervals(e: Experiment) -> dict[str, Interval]:
     for number in range(SEEDS):
         with part_of("Sampling on fresh seeds", number, SEEDS):
             samples = draw_particles(e.replace({"sampler.seed": _FIRST_SEED + number})).final
-        scores.append(
-            [distance(e.dataset, samples) for distance in distances_of(e.dataset).values()]
-        )
+        scores.append(list(every_distance(e.dataset, samples).values()))
     margins = stdtrit(SEEDS - 1, 0.975) * np.std(scores, axis=0, ddof=1) / SEEDS**0.5
     found = map(Interval, np.mean(scores, axis=0).tolist(), margins.tolist())
     return dict(zip(distances_of(e.dataset), found, strict=True))

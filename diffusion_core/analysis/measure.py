@@ -2,7 +2,7 @@
 
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
-from diffusion_core.metrics.distances import distances_of, kl_divergence
+from diffusion_core.metrics.distances import every_distance, kl_divergence
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.portable import portable
 from diffusion_core.sampling.density import Density
@@ -17,9 +17,7 @@ def steady_errors(e: Experiment, true_start: bool = False) -> dict[str, float]:
     Only these numbers are cached, so a long study does not push results out of the cache.
     """
     output = steady_output(e, true_start)
-    errors = {
-        name: distance(e.dataset, output) for name, distance in distances_of(e.dataset).items()
-    }
+    errors = every_distance(e.dataset, output)
     if isinstance(output, Density) and not METRICS["kl"].unavailable(e):
         errors["kl"] = kl_divergence(e.dataset.truth, output)
     return errors

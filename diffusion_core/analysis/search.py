@@ -11,7 +11,7 @@ from diffusion_core.analysis.cost import sampling_seconds
 from diffusion_core.data.dataset import Dataset
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.metrics.distances import distances_of
+from diffusion_core.metrics.distances import every_distance
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.progress import part_of
 from diffusion_core.sampling.runs import model_calls, steady_output, why_no_density
@@ -36,19 +36,12 @@ class Search:
         self.calls = model_calls(experiment)
         self.trials, self.budget = 0, _trial_budget(experiment)
         try:
-            self.given = self._errors(experiment)
+            self.given = every_distance(self.target, steady_output(experiment))
         except DivergenceError as error:
             if error.key.startswith("model"):
                 raise
             self.given = {}
         self.lowest = self.given.get(metric, math.inf)
-
-    def _errors(self, e: Experiment) -> dict[str, float]:
-        output = steady_output(e)
-        return {
-            name: distance(self.target, output)
-            for name, distance in distances_of(self.target).items()
-        }
 
     def score(self, changes: Changes) -> float:
         if self.trials >= self.budget:
@@ -59,7 +52,7 @@ class Search:
                 candidate = self.start.replace(changes)
                 if self.hold_ends and not same_ends(self.start, candidate):
                     return _REFUSED
-                errors = self._errors(candidate)
+                errors = every_distance(self.target, steady_output(candidate))
         except SettingError:
             return _REFUSED
         harm = max((errors[name] / given - 1 for name, given in self.given.items()), default=0)

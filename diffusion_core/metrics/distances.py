@@ -163,6 +163,10 @@ def distances_of(dataset: Dataset) -> Distances:
     return _BINNED if dataset.space.binned else _UNBINNED
 
 
+def every_distance(dataset: Dataset, output: Array | Density) -> dict[str, float]:
+    return {name: distance(dataset, output) for name, distance in distances_of(dataset).items()}
+
+
 def sample_metrics(dataset: Dataset) -> Distances:
     """Those with a floor."""
     return distances_of(dataset) | {"mode_error": mode_error}
