@@ -15,10 +15,14 @@ def centres(edges: Array) -> Array:
     return (edges[1:] + edges[:-1]) / 2
 
 
+def cell_centres(edges: list[Array]) -> Array:
+    """(*cells, d), given each axis's edges."""
+    return np.stack(np.meshgrid(*map(centres, edges), indexing="ij"), -1)
+
+
 def grid_points(box: Array, cells: int) -> Array:
     """(cellsᵈ, d): the centres of a grid's cells."""
-    axes = np.meshgrid(*map(centres, grid(box, cells)), indexing="ij")
-    return np.stack(axes, -1).reshape(-1, len(axes))
+    return cell_centres(grid(box, cells)).reshape(-1, box.shape[1])
 
 
 def curve(law: Mixture | Array, edges: Array) -> Array:

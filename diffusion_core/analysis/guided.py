@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diffusion_core.analysis.grids import centres
+from diffusion_core.analysis.grids import cell_centres, centres, grid
 from diffusion_core.errors import DivergenceError, SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.guidance import tilted_density
@@ -33,8 +33,7 @@ def pulls(e: Experiment, sigma: float, y: Array) -> list[Array]:
 
 def tilted_masses(e: Experiment, edges: list[Array]) -> Array:
     """The tilted density's share in each cell of a grid, by the midpoint rule."""
-    x = np.stack(np.meshgrid(*map(centres, edges), indexing="ij"), -1)
-    own = e.guidance
+    x, own = cell_centres(edges), e.guidance
     heights = tilted_density(e.source.truth, own.label, own.scale, x.reshape(-1, len(edges)))
     return np.reshape(heights / (heights.sum() or 1), x.shape[:-1])
 
@@ -43,7 +42,7 @@ def tilted_moments(e: Experiment) -> tuple[float, float]:
     """The tilted density's mean and std along the first axis, in the data's own units."""
     if e.guidance.kind != "class":
         raise SettingError("guidance.kind", "must be class for there to be a tilted density")
-    edges = [np.linspace(low, high, 401) for low, high in e.source.truth.box(6).T]
+    edges = grid(e.source.truth.box(6), 400)
     x, masses = centres(edges[0]), tilted_masses(e, edges).reshape(400, -1).sum(1)
     return _moments(e, x, masses)
 
