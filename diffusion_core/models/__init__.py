@@ -58,11 +58,9 @@ class Training:
 
     @property
     def points(self) -> Array:
-        return (
-            training_set(self.dataset, self.n_train, self.seed)
-            if self.label is None
-            else _of_class(self)
-        )
+        if self.label is not None:
+            return _of_class(self)
+        return training_set(self.dataset, self.n_train, self.seed)
 
     @property
     def size(self) -> int:
@@ -142,11 +140,8 @@ def trained_network(training: Training) -> Network:
 def _pairs(t: Training, rng: np.random.Generator) -> Pairs:
     if t.settings.coupling == "ot":
         return transport_pairs(t.points, pair_count(t.settings), rng)
-    return reflow_pairs(_teacher(t), pair_count(t.settings), rng)
-
-
-def _teacher(t: Training) -> Network:
-    return trained_network(replace(t, settings=replace(t.settings, coupling="independent")))
+    teacher = trained_network(replace(t, settings=replace(t.settings, coupling="independent")))
+    return reflow_pairs(teacher, pair_count(t.settings), rng)
 
 
 def needs_training(training: Training) -> bool:
