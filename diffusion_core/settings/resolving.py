@@ -47,13 +47,10 @@ def resolve(given: Given, version: int = FORMAT) -> Sections:
     sampler = _kind("sampler", given["sampler"], "euler" if paired else "ddpm")
     # A source's own schedule may end in noise for its whole data, but not for a part of it.
     whole = not GUIDANCE[_kind("guidance", given["guidance"], "none")].keys
+    aim = dataset if whole else replace(dataset, schedule=None)
+    kind = "flow" if paired else usual.schedule_kind(aim, sampler)
     noise = _section(
-        "schedule",
-        given,
-        "flow"
-        if paired
-        else usual.schedule_kind(dataset if whole else replace(dataset, schedule=None), sampler),
-        lambda own: usual.schedule_defaults(own, dataset, sampler),
+        "schedule", given, kind, lambda own: usual.schedule_defaults(own, dataset, sampler)
     )
     schedule, ode = make_schedule(noise), bool(SAMPLERS[sampler].order)
     model = _section(

@@ -39,15 +39,14 @@ def has_gaussian_steps(kind: SamplerKind, s: SamplerSettings) -> bool:
 def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tuple[str, str]]:
     """Each key that has to change, and why."""
     model, sampler, target = MODELS[s.model.kind], s.sampler, s.model.target
+    kind = SAMPLERS[sampler.kind]
     if dataset.dim > model.most_dims:
         yield "model.kind", f"{s.model.kind} works in one dimension only, not in {dataset.dim}"
     if model.targets and target not in model.targets:
         yield "model.target", f"{target} is not a target of the {s.model.kind}"
-    if s.model.paired and dataset.dim > 2:
-        yield "model.coupling", f"{s.model.coupling} works in 1D and 2D only, not in {dataset.dim}D"
     if s.model.paired:
-        yield from _paired_conflicts(s, schedule)
-    as_in_book = SAMPLERS[sampler.kind].ancestral and visits_every_step(schedule, sampler)
+        yield from _paired_conflicts(s, dataset.dim, schedule)
+    as_in_book = kind.ancestral and visits_every_step(schedule, sampler)
     if target == "previous" and not as_in_book:
         problem = "previous is too noisy for anything but ddpm on all T steps of a β schedule"
         yield "model.target", f"{problem}; this is {sampler.kind} on the {s.schedule.kind} schedule"
@@ -58,16 +57,16 @@ def conflicts(s: Sections, dataset: Dataset, schedule: Schedule) -> Iterator[tup
         yield "schedule.sigma_min", f"must be at most σ max, {high:g}, not {low:g}"
     if (low := sampler.last_sigma or 0) > (high := sampler.first_sigma or math.inf):
         yield "sampler.last_sigma", f"must be at most the first level's σ, {high:g}, not {low:g}"
-    if METHODS[s.guidance.method].resamples and not has_gaussian_steps(
-        SAMPLERS[sampler.kind], sampler
-    ):
+    if METHODS[s.guidance.method].resamples and not has_gaussian_steps(kind, sampler):
         yield "guidance.method", f"{s.guidance.method} {NEEDS_GAUSSIAN_STEPS}, not {sampler.kind}"
     if len(s.data.columns) not in (0, dataset.dim):
         yield "data.columns", f"must have one name for each of the {dataset.dim} columns"
 
 
-def _paired_conflicts(s: Sections, schedule: Schedule) -> Iterator[tuple[str, str]]:
+def _paired_conflicts(s: Sections, dim: int, schedule: Schedule) -> Iterator[tuple[str, str]]:
     coupling, kind = s.model.coupling, SAMPLERS[s.sampler.kind]
+    if dim > 2:
+        yield "model.coupling", f"{coupling} works in 1D and 2D only, not in {dim}D"
     if schedule.process != "flow":
         yield "model.coupling", f"{coupling} needs the flow schedule, not {s.schedule.kind}"
     if s.guidance.kind != "none":
