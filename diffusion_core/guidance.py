@@ -49,9 +49,8 @@ def class_share(data: Mixture, label: str, x: Array) -> float:
 
 def tilted_density(data: Mixture, label: str, scale: float, x: Array) -> Array:
     """p(x | class)^scale·p(x)^(1 − scale) over its peak: what guidance is said to sample."""
-    log = scale * data.part(np.asarray(data.labels) == label).log_density(x) + (
-        1 - scale
-    ) * data.log_density(x)
+    given = data.part(np.asarray(data.labels) == label)
+    log = scale * given.log_density(x) + (1 - scale) * data.log_density(x)
     return np.exp(log - log.max())
 
 

@@ -146,9 +146,8 @@ class Mixture:
             return self.means.take(component, 0) + self.stds.take(component, 0) * noise
         x = self.means.take(component, 0) + self.rest * noise
         for k, axes in enumerate(self.axes):
-            x[component == k] += (
-                noise[component == k] @ axes.T * (self.stds[k] - self.rest)
-            ) @ axes
+            own = component == k
+            x[own] += (noise[own] @ axes.T * (self.stds[k] - self.rest)) @ axes
         return x
 
     def log_density(self, x: Array) -> Array:

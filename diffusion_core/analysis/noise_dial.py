@@ -36,8 +36,7 @@ def dial_curves(e: Experiment, metric: str) -> list[DialCurve]:
                 part_of("Turning the dial", number, len(runs)),
                 contextlib.suppress(DivergenceError),
             ):
-                errors[strength] = steady_errors(run.replace({"sampler.diffusion": strength}))[
-                    metric
-                ]
+                dialled = run.replace({"sampler.diffusion": strength})
+                errors[strength] = steady_errors(dialled)[metric]
         curves.append(DialCurve(run.model_kind.uses_points, len(run.levels) - 1, errors))
     return curves

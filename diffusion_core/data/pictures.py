@@ -24,9 +24,7 @@ _DAMAGE = (ValueError, EOFError, OSError, RuntimeError, TokenError, zipfile.BadZ
 
 @dataclass(frozen=True)
 class Pictures:
-    values: Array = field(
-        compare=False, repr=False
-    )  # (n, h, w): uint8 if that is exact, or float32
+    values: Array = field(compare=False, repr=False)  # (n, h, w): uint8 if exact, or float32
     key: str
 
     @classmethod

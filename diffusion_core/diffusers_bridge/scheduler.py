@@ -66,9 +66,8 @@ def from_diffusers(scheduler: Any, **placement: Any) -> Callable[..., Array]:
         if hasattr(own, "set_begin_index"):  # or a repeated first timestep is taken for the second
             own.set_begin_index(0)
         levels = _levels(own, process)
-        z = torch.tensor(
-            _start(y, float(sigmas[0]), levels[0], float(getattr(own, "init_noise_sigma", 1)), rng)
-        )
+        width = float(getattr(own, "init_noise_sigma", 1))
+        z = torch.tensor(_start(y, float(sigmas[0]), levels[0], width, rng))
         if _draws_noise(name, config, options):
             options["generator"] = torch.Generator().manual_seed(int(rng.integers(2**63)))
         largest = 0.0
@@ -77,9 +76,8 @@ def from_diffusers(scheduler: Any, **placement: Any) -> Callable[..., Array]:
                 own.scale_model_input(z, t)
             now = z.double().numpy()
             x = np.asarray(denoise(level.scaled(now), level.sigma), float)
-            output = _PREDICTIONS[prediction](
-                x, (now - level.signal * x) / level.noise, level.sigma
-            )
+            noise = (now - level.signal * x) / level.noise
+            output = _PREDICTIONS[prediction](x, noise, level.sigma)
             z = own.step(torch.tensor(output), t, z, **options).prev_sample
             largest = max(largest, np.abs(x).max())
         _warn_of_clipping(name, config, largest)

@@ -83,10 +83,8 @@ class _Plane(_Lattice):
     def _read(self, y: Array, out: Array) -> None:
         (row, across), (node, along) = self._locate(y, 0), self._locate(y, 1)
         node += row * self.shape[1]
-        corners = (
-            self.values[shift:].take(node) for shift in (0, 1, self.shape[1], self.shape[1] + 1)
-        )
-        near, near_next, far, far_next = corners
+        shifts = 0, 1, self.shape[1], self.shape[1] + 1
+        near, near_next, far, far_next = (self.values[shift:].take(node) for shift in shifts)
         near += along * (near_next - near)
         far += along * (far_next - far)
         out.view(np.complex64)[:, 0] = near + across * (far - near)

@@ -119,9 +119,8 @@ def _grid(
         return None
     low, high = moved.min() - REACH * widest, moved.max() + REACH * widest
     if step.repeats > 1:
-        ends = step.level.signal * support + np.array([-8, 8]) * math.hypot(
-            step.level.noise, widest
-        )
+        margin = 8 * math.hypot(step.level.noise, widest)
+        ends = step.level.signal * support + np.array([-margin, margin])
         low, high = min(low, ends[0]), max(high, ends[1])
     if high - low > _MAX_NODES * typical:
         return None

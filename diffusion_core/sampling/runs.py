@@ -71,9 +71,8 @@ def draw_particles(e: Experiment, true_start: bool = False) -> Particles:
     count, first = e.sampler.n_samples, e.levels[0]
     z = normals(rng, (count, e.dataset.dim))
     if true_start:
-        z = first.noise * z + first.signal * (e.source if resamples(e) else e.dataset).truth.sample(
-            count, other
-        )
+        x = (e.source if resamples(e) else e.dataset).truth.sample(count, other)
+        z = first.noise * z + first.signal * x
     elif e.sampler.start == "uniform":
         low, high = _uniform_box(e)
         z = other.uniform(low, high, z.shape)
