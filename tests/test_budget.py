@@ -5,7 +5,7 @@ import pytest
 from app_helpers import assert_sound, metrics, open_page, text
 from helpers import experiment
 
-from diffusion_core import error_budget, run
+from diffusion_core import Experiment, error_budget, run
 from diffusion_core.analysis.budget import largest_cause
 from diffusion_core.errors import DivergenceError
 from diffusion_core.models import trained_network
@@ -99,3 +99,9 @@ def test_the_pages_lead_with_mismatch_in_2d_unless_a_link_chooses():
     assert at.selectbox("view.metric").value == "mismatch"
     at = open_page("tune", {"format": "1", "data.kind": "ring", "view.metric": "tv"})
     assert at.selectbox("view.metric").value == "tv"
+
+
+def test_few_held_out_pictures_call_for_more_pictures():
+    pictures = np.random.default_rng(0).random((50, 4, 4))
+    e = Experiment.from_dict({"data": {"pictures": pictures}, "sampler": {"n_samples": 100}})
+    assert error_budget(e)[-1].key == "data.pictures"

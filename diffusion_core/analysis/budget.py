@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diffusion_core.analysis.measure import steady_errors
-from diffusion_core.data.own_points import MAX_HELD_OUT
+from diffusion_core.data import own_pictures, own_points
 from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import Fix
 from diffusion_core.metrics.distances import DISTANCES, chosen_distance, floors
@@ -146,8 +146,9 @@ def _estimate_fix(e: Experiment) -> Fix:
 
 def _sample_fix(e: Experiment) -> Fix:
     held_out = e.dataset.held_out
-    if held_out is not None and len(held_out) < min(e.sampler.n_samples, MAX_HELD_OUT):
-        return "data.points", "bring more points, as few are held out"
+    what, own = ("pictures", own_pictures) if e.dataset.shape else ("points", own_points)
+    if held_out is not None and len(held_out) < min(e.sampler.n_samples, own.MAX_HELD_OUT):
+        return f"data.{what}", f"bring more {what}, as few are held out"
     return "sampler.n_samples", "draw more samples"
 
 

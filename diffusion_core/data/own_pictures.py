@@ -14,7 +14,7 @@ from diffusion_core.mixture import Mixture
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.threads import single_threaded
 
-_MOST_HELD_OUT = 5000
+MAX_HELD_OUT = 5000
 _MOST_FITTED = 12_000
 _COMPONENTS = 60  # shared among the classes
 _MEMBERS = 40  # the fewest pictures for each component, on average
@@ -29,7 +29,7 @@ def pictures_dataset(data: DataSettings) -> Dataset:
         )
     count, height, width = data.pictures.values.shape
     values, labels, dim = data.pictures.values.reshape(count, -1), data.labels, height * width
-    order, kept = shuffled(np.arange(count)), int(np.clip(count // 5, 1, _MOST_HELD_OUT))
+    order, kept = shuffled(np.arange(count)), int(np.clip(count // 5, 1, MAX_HELD_OUT))
     trained, unseen = order[kept:], order[:kept]
     if labels:
         labels.check_count(count, "pictures")
