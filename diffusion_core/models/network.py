@@ -57,7 +57,6 @@ def dropped_labels(classes: Array | None, rows: Array, rng: np.random.Generator)
 
 
 class Network:
-    log_sigmas = LOG_SIGMAS
     stage_bytes = 2_000_000
 
     def __init__(

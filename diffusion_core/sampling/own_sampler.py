@@ -69,7 +69,7 @@ class _Denoise:
 
 
 def run_loop(
-    loop: Loop, model: Model, y: Array, sigmas: Array, rng: np.random.Generator, kept: int = 2000
+    loop: Loop, model: Model, y: Array, sigmas: Array, rng: np.random.Generator, kept: int
 ) -> LoopRun:
     denoise = _Denoise(model, y, sigmas, kept)
     arguments = denoise, y.copy(), np.array(sigmas, y.dtype), QuickGenerator(rng, y)
