@@ -45,8 +45,8 @@ class OwnCode:
     def changed(self, changes: Values) -> tuple["OwnCode", Values]:
         """This code after an experiment's changes, and those of them that are not its options."""
         sampler = None if "sampler.kind" in changes else self.sampler
-        names = {f"sampler.{name}": name for name in (sampler.keys if sampler else ())}
-        names = {key: name for key, name in names.items() if name not in EVERY_SAMPLER}
+        keys = sampler.keys if sampler else ()
+        names = {f"sampler.{name}": name for name in keys if name not in EVERY_SAMPLER}
         options = {name: changes[key] for key, name in names.items() if key in changes}
         if sampler and sampler.loop and options:
             sampler = _loop_kind(partial(sampler.loop, **options))
