@@ -29,7 +29,7 @@ _ONLY = dict.fromkeys(("ddpm", "forward", "training"), ("diffusion", "ddpm")) | 
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, ignored_types=(cached_property,))
 
 
 class Part(_Strict):
