@@ -9,7 +9,7 @@ import streamlit as st
 
 from diffusion_ui.launch import announce
 from diffusion_ui.player_mount import SCRIPT_ROUTE, mount
-from diffusion_ui.serving.memory import share_one_heap
+from diffusion_ui.serving.memory import keep_lean
 from diffusion_ui.state.storage_files import ROUTE
 from diffusion_ui.warm_up import warm_up
 
@@ -60,7 +60,7 @@ def main() -> None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    share_one_heap()
+    keep_lean()
     async with announce(app):
         threading.Thread(target=warm_up, daemon=True).start()
         yield

@@ -12,6 +12,7 @@ SUITES = {
     "straightening": "what each coupling gains in few calls, and costs in training",
     "pictures": "digits and long mixtures: sampling, training, and growth with the dimension",
     "classroom": "CLASSROOM_VISITORS (30) over websockets, for CLASSROOM_SECONDS (300)",
+    "uploads": "the server's memory with one and with five 40 MB files",
     "recipe": "smalldiffusion's README recipe (needs the benchmark extra)",
 }
 DEFAULT = ["targets", "python", "pages"]

@@ -49,6 +49,12 @@ class Cache:
         with self._lock:
             self._entries.clear()
 
+    def forget(self, part: Hashable) -> None:
+        """Drop the entries whose keys hold `part`."""
+        with self._lock:
+            for key in [key for key in self._entries if isinstance(key, tuple) and part in key]:
+                del self._entries[key]
+
     def resize(self, max_bytes: int) -> None:
         """This empties it."""
         with self._lock:

@@ -18,7 +18,7 @@ from diffusion_core.numerics.allowance import OutOfTime, allowing
 from diffusion_core.numerics.cache import NETWORKS, RESULTS
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.progress import Progress, watching
-from diffusion_ui.serving.memory import share_one_heap
+from diffusion_ui.serving.memory import keep_lean
 
 _INTERVAL = 0.3  # seconds between reports
 _IDLE = 120  # seconds without work, after which it ends and so gives its memory back
@@ -89,7 +89,7 @@ def main(niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it with the server, and quietly
     if hasattr(os, "nice"):
         os.nice(niceness)
-    share_one_heap()
+    keep_lean()
     RESULTS.resize(_CACHE)
     orders, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     try:

@@ -46,7 +46,7 @@ class FileReader:
 
         def uploaded() -> None:
             file = session[self._key("file")]
-            me.keep(self._key("file"), file and File.of(file.name, file.getvalue()))
+            self._replace(file and File.of(file.name, file.getvalue()))
 
         def pasted() -> None:
             text = session[self._key("pasted")]
@@ -67,9 +67,7 @@ class FileReader:
                 "Or paste one or two columns", height=120, key=self._key("pasted"), on_change=pasted
             )
         elif file and not in_box:
-            st.button(
-                f"Remove {literal(file.name)}", on_click=me.keep, args=(self._key("file"), None)
-            )
+            st.button(f"Remove {literal(file.name)}", on_click=self._replace, args=(None,))
         return file
 
     def read(
@@ -80,7 +78,7 @@ class FileReader:
         if me.kept(key, Upload()).file != file.key + file.name:
             me.keep(key, Upload(file.key + file.name))
         with controls:
-            found, problem = self._reading(file.content, file.name, me.kept(key))
+            found, problem = self._reading(file, me.kept(key))
         if not found:
             say = messages.warning if isinstance(problem, AmbiguousDataError) else messages.error
             say(literal(problem))
@@ -96,6 +94,12 @@ class FileReader:
         if notes := [*found.notes, *skipped]:
             messages.info("  \n".join(map(literal, notes)))
         return points, chosen, labels if labels and len(labels.names) > 1 else None
+
+    def _replace(self, file: File | None) -> None:
+        """What was read from the former file goes with it."""
+        if former := visitor().kept(self._key("file")):
+            RESULTS.forget(former.key)
+        visitor().keep(self._key("file"), file)
 
     def _key(self, name: str) -> str:
         return f"{name}.{self.scope}" if self.scope else name
@@ -114,9 +118,7 @@ class FileReader:
 
         return {"key": key, "on_change": changed}
 
-    def _reading(
-        self, content: bytes, name: str, upload: Upload
-    ) -> tuple["Table | None", DataError | None]:
+    def _reading(self, file: File, upload: Upload) -> tuple["Table | None", DataError | None]:
         """Read as far as possible, and draw the controls that could mend what went wrong."""
         from diffusion_core.data.reading.cells import read_grid
         from diffusion_core.data.reading.table import read_table
@@ -125,10 +127,10 @@ class FileReader:
         try:
             with st.spinner("Reading the file"):
                 grid = cells = RESULTS.get(
-                    (read_grid, upload.file, upload.sheet, upload.decimal),
-                    lambda: read_grid(content, name, upload.sheet, upload.decimal),
+                    (read_grid, file.key, file.name, upload.sheet, upload.decimal),
+                    lambda: read_grid(file.content, file.name, upload.sheet, upload.decimal),
                 )
-                key = (read_table, replace(upload, columns=None, label=None, only=()))
+                key = (read_table, file.key, replace(upload, columns=None, label=None, only=()))
                 found = RESULTS.get(
                     key, lambda: read_table(cells, upload.header, upload.drop, upload.keep)
                 )
