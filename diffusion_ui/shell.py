@@ -20,7 +20,7 @@ from diffusion_ui.display import literal
 from diffusion_ui.serving.crowd import CROWD
 from diffusion_ui.serving.limits import OverrunError
 from diffusion_ui.serving.progress_bar import working
-from diffusion_ui.state import links, own_data, storage
+from diffusion_ui.state import address, links, own_data, storage
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, view, visitor
 
 _LOGO = Path(__file__).with_name("logo.svg").read_text(encoding="utf-8")
@@ -43,7 +43,7 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     SHOWN.set(Shown())
     st.html(f"<style>{_STYLE}{_PROJECTOR_STYLE * view('projector')}</style>")
     st.logo(_LOGO, size="large")
-    query = links.to_query(me.values)
+    query = address.to_query(me.values)
     if query != st.query_params.to_dict():
         st.query_params.from_dict(query)
     menus = st.container(key="menus", horizontal=True, width="content")

@@ -10,7 +10,7 @@ from helpers import experiment
 
 from diffusion_core import Experiment, run
 from diffusion_core.samplers import SAMPLERS
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -57,7 +57,7 @@ def test_format_1_runs_what_it_ran(record):
     """Each record holds what the first release saved, linked, visited and drew."""
     opened = [Experiment.from_dict(record[form]) for form in ("sparse", "saved")]
     if "link" in record:
-        values, notes = links.from_query(dict(parse_qsl(record["link"])))
+        values, notes = address.from_query(dict(parse_qsl(record["link"])))
         assert not notes
         opened.append(links.build(values, opened[0].process)[0])
     for e in opened:

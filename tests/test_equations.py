@@ -12,7 +12,7 @@ from diffusion_core.models.settings import ModelSettings
 from diffusion_ui import losses
 from diffusion_ui.lessons.vocabulary import FACTS, Where
 from diffusion_ui.notation import tex
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 
 
 def equations(page, query):
@@ -66,7 +66,7 @@ def test_the_first_kernel_of_a_long_schedule_is_not_the_identity():
 def test_alpha_T_is_the_schedules_wherever_sampling_starts():
     query = LINEAR | {"diffusion.ddpm.placement": "karras", "diffusion.ddpm.steps": "20"}
     alpha = math.prod(1 - (0.0001 + 0.0199 * t / 999) for t in range(1000))
-    e, _ = links.build(links.from_query(query)[0], "diffusion")
+    e, _ = links.build(address.from_query(query)[0], "diffusion")
     assert e.levels[0].signal ** 2 > 2 * alpha
     assert FACTS["alpha_end"](e, Where()) == pytest.approx(alpha)
     assert rf"\alpha_T = {tex(alpha)}" in equations("ddpm", query)

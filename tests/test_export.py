@@ -13,7 +13,7 @@ from helpers import experiment
 
 from diffusion_core import clear_caches, read_points, run
 from diffusion_ui import cli, export
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 
 NAMES = ["=1+1", '</script><b>x</b>\n"""; raise SystemExit #']
 POINTS = {"points": np.random.default_rng(0).normal(size=(60, 2)) * [1e6, 1e-6], "columns": NAMES}
@@ -122,13 +122,13 @@ def test_saved_links_open_whole(path):
     from urllib.parse import parse_qsl
 
     saved = export.read_experiment(path.with_suffix(".json").read_bytes())
-    values, notes = links.from_query(dict(parse_qsl(path.read_text(encoding="utf-8").strip())))
+    values, notes = address.from_query(dict(parse_qsl(path.read_text(encoding="utf-8").strip())))
     assert not notes
     assert links.build(values, saved.process) == (saved, [])
 
 
 def test_points_cannot_come_from_a_link():
-    values, notes = links.from_query(
+    values, notes = address.from_query(
         {"data.points": "1,2", "diffusion.data.kind": "x", "seed": "3"}
     )
     assert values == {"seed": 3} and len(notes) == 2

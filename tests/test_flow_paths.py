@@ -9,7 +9,7 @@ from diffusion_core.mixture import Mixture
 from diffusion_ui.controls.sharing import home_page
 from diffusion_ui.figures.chart import Gesture
 from diffusion_ui.lessons import Lesson
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 
 PAIR = Mixture.of([0.3, 0.7], [-1.0, 1.5], [0.2, 0.4])
 TILTED = Mixture.of([0.4, 0.6], [(-1, 0), (1, 1)], 0.3).with_covariances(
@@ -95,7 +95,7 @@ def test_the_marginal_flow_keeps_each_quantile_and_straight_paths_cross(data):
 
 def test_a_flow_runs_euler_unless_its_link_is_from_format_1():
     def shown(**query):
-        return links.build(links.from_query(query)[0], "flow")[0]
+        return links.build(address.from_query(query)[0], "flow")[0]
 
     assert shown(format="2", **{"view.process": "flow"}).sampler.kind == "euler"
     assert shown(format="1", **{"view.process": "flow"}).sampler.kind == "ddim"

@@ -7,7 +7,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_ui.controls.sharing import home_page
 from diffusion_ui.export import experiment_json
 from diffusion_ui.figures.views import outputs
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 from diffusion_ui.state.value import State
 
 SCALE, LABEL = "diffusion.guidance.scale", "diffusion.guidance.label"
@@ -51,7 +51,7 @@ def test_densities_side_by_side_share_their_scale():
 @pytest.mark.parametrize("label", ["all", "auto", "1.0", "a, b: c", "**<b>"])
 def test_any_label_survives_a_link_and_a_pin(label):
     e = two_classes(("other", label), sigma_range=[0.3, 2])
-    values, notes = links.from_query(links.to_query(State().adopt(e, True).pin(e).values))
+    values, notes = address.from_query(address.to_query(State().adopt(e, True).pin(e).values))
     assert not notes and home_page(e) == "guidance"
     assert links.build(values, "diffusion", guided=True)[0] == links.build(values, "pin1")[0] == e
     assert links.build(values, "diffusion")[0].guidance.kind == "none"

@@ -13,7 +13,7 @@ from diffusion_core.presets import PRESETS
 from diffusion_ui.export.experiments import experiment_json, read_experiment, script
 from diffusion_ui.export.report import settings_listing
 from diffusion_ui.figures.views import data_picture
-from diffusion_ui.state import links, storage
+from diffusion_ui.state import address, links, storage
 from diffusion_ui.state.value import State
 from diffusion_ui.tabs.draw import stroke_mixture
 
@@ -82,7 +82,7 @@ TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1
 @given(st.lists(TEXT | st.sampled_from(["auto", "all", 'a,"b"\r\n', " "]), min_size=1, max_size=3))
 def test_any_text_survives_a_link(labels):
     e = with_data(means=list(range(len(labels))), labels=labels)
-    values, notes = links.from_query(links.to_query(State().adopt(e).values))
+    values, notes = address.from_query(address.to_query(State().adopt(e).values))
     assert (links.build(values, "diffusion")[0].data.labels.tolist(), notes) == (labels, [])
 
 
@@ -90,7 +90,7 @@ def test_any_text_survives_a_link(labels):
 def test_labels_of_points_are_kept_but_private(count):
     e, mixture = two_clouds(count), with_data(means=[0, 1], labels=["a", "b"])
     for state in (State().adopt(mixture).adopt_data(e), State().adopt(e).pin(e)):
-        assert "secret" not in str(links.to_query(state.values)) + settings_listing(e)
+        assert "secret" not in str(address.to_query(state.values)) + settings_listing(e)
         back, lost = storage.decode(*storage.encode(state))
         assert not lost
         for scope in ("diffusion", *state.pins):
@@ -148,9 +148,9 @@ def test_a_chosen_class_enters_a_link_unless_it_is_of_points():
     e = two_clouds(50).replace(guided)
     state = State().adopt(e).pin(e)
     for values in (state.values, state.put({"data.kind": "ring"}).values):
-        assert "secret" not in str(links.to_query(values))
+        assert "secret" not in str(address.to_query(values))
     mixture = with_data(means=[0, 1], labels=["secret left", "b"]).replace(guided)
-    values, _ = links.from_query(links.to_query(State().adopt(mixture).values))
+    values, _ = address.from_query(address.to_query(State().adopt(mixture).values))
     assert links.build(values, "diffusion", guided=True)[0] == mixture
 
 

@@ -9,7 +9,7 @@ from diffusion_core import Experiment
 from diffusion_core.analysis import observing
 from diffusion_core.analysis.observing import Modes, Reading
 from diffusion_core.mixture import Mixture
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 
 TAB = {"view.guidance_tab": "observation"}
 
@@ -70,7 +70,7 @@ def test_a_moved_line_goes_into_the_link_and_can_be_reset():
     at.text_input("typed reading.angle").set_value("30").run()
     assert_sound(at)
     assert me.values["diffusion.guidance.matrix"][0] == pytest.approx((0.75**0.5, 0.5))
-    assert text(open_page("guidance", links.to_query(me.values))) == text(at) != first
+    assert text(open_page("guidance", address.to_query(me.values))) == text(at) != first
     assert text(click(at, "Reset the observation")) == first
 
 

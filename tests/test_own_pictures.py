@@ -13,7 +13,7 @@ from diffusion_core.data.digits import digits
 from diffusion_core.data.pictures import read_pictures
 from diffusion_ui.export import experiment_json, read_experiment
 from diffusion_ui.export.experiments import too_large_to_save
-from diffusion_ui.state import links, storage
+from diffusion_ui.state import address, links, storage
 from diffusion_ui.state.value import State
 from diffusion_ui.state.work import File
 
@@ -125,16 +125,16 @@ def test_large_data_is_saved_and_stored_but_stays_out_of_links(data, note):
     assert not lost and back.values == state.values and len(stored) < 30_000
     assert links.build(back.values, "diffusion")[0].dataset.key == e.dataset.key
     assert "data.kind" not in storage.decode(stored, {})[0].values
-    query = links.to_query(state.values | {"diffusion.guidance.label": NAMES[0]})
-    assert len(str(query)) < 2000 and "secret" not in str(query) and links.left_out(state.values)
-    values, notes = links.from_query(query)
+    query = address.to_query(state.values | {"diffusion.guidance.label": NAMES[0]})
+    assert len(str(query)) < 2000 and "secret" not in str(query) and address.left_out(state.values)
+    values, notes = address.from_query(query)
     assert "data.kind" not in values and len(notes) == 1 and note in notes[0]
 
 
 def test_a_chosen_digit_and_short_means_enter_a_link():
     values = {"data.kind": "digits", "diffusion.guidance.label": "7"}
     values |= {"data.means": of(means=np.eye(3)).data.means}
-    assert links.from_query(links.to_query(values)) == (values, [])
+    assert address.from_query(address.to_query(values)) == (values, [])
 
 
 def test_pictures_that_no_experiment_file_holds_say_so():

@@ -12,7 +12,7 @@ from diffusion_core.guidance import Observation, posterior
 from diffusion_core.guidance_kinds import seen_picture
 from diffusion_core.mixture import Mixture
 from diffusion_core.sampling.runs import particles
-from diffusion_ui.state import links
+from diffusion_ui.state import address
 
 TAB = {"view.guidance_tab": "observation"}
 QUICK = {"diffusion.ddpm.n_samples": "32", "diffusion.ddpm.steps": "8"}
@@ -108,7 +108,7 @@ def test_a_mask_goes_into_a_short_link():
     first = text(at)
     at.selectbox("diffusion.guidance.mask").set_value("left").run()
     assert_sound(at)
-    query = links.to_query(at.session_state["visitor"].values)
+    query = address.to_query(at.session_state["visitor"].values)
     assert len(str(query)) < 400 and "| SMC |" in text(at)
     assert text(open_page("guidance", query)) == text(at) != first
 

@@ -11,7 +11,7 @@ from diffusion_core import BOOK_SETTINGS, Experiment, clear_caches
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui.controls import experiment as controls
 from diffusion_ui.controls.widgets import ladder
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 from diffusion_ui.state.value import State
 from diffusion_ui.state.visitor import Visitor
 
@@ -83,15 +83,15 @@ def test_undo_takes_back_its_step_and_keeps_later_work():
 def test_adopted_training_points_stay_with_their_data():
     state = State().adopt(Experiment.from_dict({"data": {"n_train": 20}}))
     for kind, count in (("book", 20), ("ring", 100_000)):
-        query = links.to_query(state.put({"data.kind": kind}).values)
-        assert links.build(links.from_query(query)[0], "diffusion")[0].data.n_train == count
+        query = address.to_query(state.put({"data.kind": kind}).values)
+        assert links.build(address.from_query(query)[0], "diffusion")[0].data.n_train == count
 
 
 def test_a_pin_is_whole_and_its_points_stay_out_of_links():
     own = Experiment.from_dict({"data": {"points": [n**0.5 for n in range(60)]}, "seed": 3})
     state = State().pin(BOOK, own).put({"data.kind": "ring", "data.n_train": 9, "seed": 8})
     assert [links.build(state.values, pin)[0] for pin in state.pins] == [BOOK, own]
-    values, notes = links.from_query(links.to_query(state.values))
+    values, notes = address.from_query(address.to_query(state.values))
     assert State(values).pins == ["pin1"] and "never enter a link" in notes[0]
     assert links.build(values, "pin1") == (BOOK, [])
 
@@ -99,7 +99,7 @@ def test_a_pin_is_whole_and_its_points_stay_out_of_links():
 def test_a_format_1_link_gives_its_pins_the_data_that_they_shared():
     query = {"format": "1", "data.kind": "comb", "data.n_train": "50", "seed": "2"}
     query |= {"pin1.sampler": "heun", "pin1.schedule.kind": "cosine", "view.typed": "true"}
-    values, notes = links.from_query(query)
+    values, notes = address.from_query(query)
     e, _ = links.build(values, "pin1")
     assert (e.data.kind, e.data.n_train, e.seed, e.sampler.kind) == ("comb", 50, 2, "heun")
     assert not notes

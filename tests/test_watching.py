@@ -15,7 +15,7 @@ from diffusion_core.numerics.cache import clear_caches
 from diffusion_core.progress import watching
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.sampling.runs import frame_levels, model_calls, particles
-from diffusion_ui.state import links
+from diffusion_ui.state import address
 
 
 def quick(kind, data="book", schedule=None, **more):
@@ -70,8 +70,8 @@ def test_heun_takes_a_step_for_every_two_calls():
 
 
 def test_a_format_1_race_keeps_its_equal_steps():
-    assert links.from_query({"format": "1", "view.steps": "10"})[0]["view.equal"] == "steps"
-    assert "view.equal" not in links.from_query({"format": "2", "view.steps": "10"})[0]
+    assert address.from_query({"format": "1", "view.steps": "10"})[0]["view.equal"] == "steps"
+    assert "view.equal" not in address.from_query({"format": "2", "view.steps": "10"})[0]
 
 
 @pytest.mark.parametrize("data", ["book", "ring"])

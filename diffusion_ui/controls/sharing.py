@@ -11,12 +11,12 @@ from diffusion_ui import export
 from diffusion_ui.controls.publishing import publish_section
 from diffusion_ui.export.experiments import too_large_to_save
 from diffusion_ui.serving.limits import limited
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 from diffusion_ui.state.visitor import SHOWN, Shown, toolbar, visitor
 
 
 def link(page_url: str, values: links.Values) -> str:
-    return f"{page_url}?{urlencode(links.to_query(values), safe=',:')}"
+    return f"{page_url}?{urlencode(address.to_query(values), safe=',:')}"
 
 
 def home_page(e: Experiment) -> str:
@@ -50,7 +50,7 @@ def menus() -> None:
 def _share(shown: Shown) -> None:
     own = visitor().values
     values = own | {links.stored_key(key, own): v for key, v in shown.spelled_out.items()}
-    if reason := links.left_out(values):
+    if reason := address.left_out(values):
         st.warning(f"{reason} To pass the data on, save the experiment.")
     else:
         st.markdown("This link spells out every setting of what is shown.")

@@ -1,4 +1,4 @@
-"""A visitor's settings as one flat mapping, which is also the query string of a link.
+"""A visitor's settings as one flat mapping, which address.py writes as a link.
 
     data.kind, seed                    shared by all pages
     diffusion.schedule.beta            a scope (a process or a pinned run) has its own schedule,
@@ -17,22 +17,16 @@ Only what the visitor has set is stored, so that everything else follows the dat
 
 import contextlib
 import csv
-import io
 import re
-from collections.abc import Mapping
 from typing import Any
 
-from diffusion_core.data.kinds import DATA_KINDS, PICTURE_PRESETS, load_dataset
-from diffusion_core.data.labels import Labels
-from diffusion_core.data.settings import DataSettings
+from diffusion_core.data.kinds import DATA_KINDS
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
-from diffusion_core.kinds import LongRows, Spec, check, specs
-from diffusion_core.presets import PRESETS
+from diffusion_core.kinds import Spec, check, specs
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.schedules import PROCESSES, SCHEDULES
-from diffusion_core.settings import format_1
-from diffusion_core.settings.catalog import FORMAT, SECTIONS, check_setting, spec_of
+from diffusion_core.settings.catalog import SECTIONS, check_setting, spec_of
 from diffusion_core.settings.rules import needs_score
 from diffusion_ui.state.view import View
 
@@ -44,13 +38,10 @@ UPLOADS = ("points", "pictures")  # kinds of data, each held in the setting of i
 _PRIVATE = tuple(f"data.{name}" for name in (*UPLOADS, "columns", "scales", "decorrelate"))
 PRIVATE = (*_PRIVATE, "data.labels")
 _PRIVATE_ENDS = (*_PRIVATE, *(f"data.{kind}.labels" for kind in UPLOADS))
-_MIXTURE = ("data.weights", "data.means", "data.stds", "data.labels")
-_MOST_LINKED = 800  # numbers in a mixture's means: as many as the largest in 2D has
-_OMITTED = "omitted"  # stands in a link for longer means
 N_TRAIN = ("data.n_train", *(f"data.{kind}.n_train" for kind in DATA_KINDS))
 USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "euler"}
 _USUAL_SCHEDULE = {"diffusion": "cosine", "score": "geometric", "flow": "flow"}
-_SHARED = ("data", "seed")
+SHARED = ("data", "seed")
 _WORDS = ("guidance.label", "guidance.guide")  # in these, "all" and "auto" stand for themselves
 
 
@@ -63,7 +54,7 @@ def flat_key(key: str, scope: str, sampler: str) -> str:
     section, _, name = key.partition(".")
     if section == "sampler":
         return f"{scope}.sampler" if name == "kind" else f"{scope}.{sampler}.{name}"
-    return key if section in _SHARED and scope not in PINS else f"{scope}.{key}"
+    return key if section in SHARED and scope not in PINS else f"{scope}.{key}"
 
 
 def stored_key(flat: str, values: Values) -> str:
@@ -77,10 +68,10 @@ def experiment_key(flat: str) -> str:
     for kind in UPLOADS:
         flat = flat.replace(f"data.{kind}.labels", "data.labels")
     scope, _, rest = flat.partition(".")
-    if scope in _SHARED:
+    if scope in SHARED:
         return "data.n_train" if flat in N_TRAIN else flat
     section, _, name = rest.partition(".")
-    if scope not in (*PROCESSES, *PINS) or (section in _SHARED and scope not in PINS):
+    if scope not in (*PROCESSES, *PINS) or (section in SHARED and scope not in PINS):
         raise SettingError(flat[:60], "is not a setting")
     if rest == "sampler":
         return "sampler.kind"
@@ -120,7 +111,7 @@ def build(
     if sampler and needs_score(SAMPLERS[sampler]):  # the page's choice, so a coupling waits unused
         values = {key: v for key, v in values.items() if key != f"{scope}.model.coupling"}
     sampler = sampler or values.get(f"{scope}.sampler", USUAL_SAMPLER.get(scope, "ddpm"))
-    settings = _sections(values, scope, sampler)
+    settings = sections_of(values, scope, sampler)
     if scope not in PINS and (key := stored_key("data.n_train", values)) in values:
         settings["data"]["n_train"] = values[key]
     notes: list[str] = []
@@ -137,7 +128,7 @@ def build(
     return e, list(dict.fromkeys(notes))
 
 
-def _sections(values: Values, scope: str, sampler: str) -> dict[str, Values]:
+def sections_of(values: Values, scope: str, sampler: str) -> dict[str, Values]:
     prefixes = {name: flat_key(f"{name}.", scope, sampler) for name in SECTIONS}
     settings = {
         name: {key.removeprefix(prefix): v for key, v in values.items() if key.startswith(prefix)}
@@ -222,12 +213,6 @@ def as_text(value: Any, between: str = ",") -> str:
     return "auto" if value is None else str(value).removesuffix(".0")
 
 
-def _labels_text(labels: Labels) -> str:
-    """One row of CSV, whose quoting lets a label hold any text."""
-    csv.writer(row := io.StringIO()).writerow(labels.tolist())
-    return row.getvalue().removesuffix("\r\n")
-
-
 def _labels_in(text: str) -> list[str]:
     try:
         return next(csv.reader([text], strict=True))
@@ -235,136 +220,8 @@ def _labels_in(text: str) -> list[str]:
         raise SettingError("data.labels", "must be labels with commas between them") from None
 
 
-def _without_private_classes(values: Values) -> Values:
-    """A chosen class may be named only if a preset or a mixture has it, not an upload alone."""
-    known = [preset.mixture.labels for preset in PRESETS.values()]
-    known += [v.names for key, v in values.items() if key.endswith("data.labels") and v]
-    public = {name for names in known if names is not None for name in names}
-
-    def may_be_named(key: str, label: str) -> bool:
-        scope = key.partition(".")[0]
-        kind = values.get(flat_key("data.kind", scope, ""))
-        return label in public or (
-            kind in PICTURE_PRESETS and label in load_dataset(DataSettings(kind)).classes
-        )
-
-    return {
-        k: v for k, v in values.items() if not k.endswith("guidance.label") or may_be_named(k, v)
-    }
-
-
-def _too_long(means: Any) -> bool:
-    return isinstance(means, LongRows) and means.array.size > _MOST_LINKED
-
-
-def _without_long_mixtures(values: Values) -> Values:
-    """One that is in use leaves a mark, so that the link can say what it lacks."""
-    for key in [k for k, v in values.items() if k.endswith("data.means") and _too_long(v)]:
-        scope = key.removesuffix("data.means")
-        values = {k: v for k, v in values.items() if k not in [scope + name for name in _MIXTURE]}
-        if values.get(f"{scope}data.kind", "mixture") == "mixture":
-            values[key] = _OMITTED
-    return values
-
-
-def left_out(values: Values) -> str | None:
-    """Why the data in use is not in the link."""
-    if (kind := values.get("data.kind", "mixture")) in UPLOADS:
-        return f"Your {kind} never enter a link."
-    if kind == "mixture" and _too_long(values.get("data.means")):
-        return "Your mixture is too long for a link."
-    return None
-
-
 def without_data(values: Values, key: str) -> Values:
     """After the loss of the data that `key` belongs to. A pin goes whole."""
     if scope := key.partition("data.")[0]:
         return {k: v for k, v in values.items() if not k.startswith(scope)}
     return {k: v for k, v in values.items() if k != "data.kind"}
-
-
-def to_query(values: Values) -> dict[str, str]:
-    public = {key: value for key, value in values.items() if not is_private(key)}
-    values = _without_private_classes(_without_long_mixtures(public))
-    query = {
-        key: _labels_text(value) if isinstance(value, Labels) else as_text(value)
-        for key, value in values.items()
-        if value or not key.endswith("data.labels")
-    }
-    return {"format": str(FORMAT), **query} if query else {}
-
-
-def from_query(query: Mapping[str, str]) -> tuple[Values, list[str]]:
-    """The link's good values, and a note on each bad one."""
-    values, notes = {}, []
-    omitted = [
-        key for key, text in query.items() if key.endswith("data.means") and text == _OMITTED
-    ]
-    for key, text in query.items():
-        try:
-            if key not in (
-                "format",
-                "view.typed",
-                *omitted,
-            ):  # format 1 had a switch for typing values
-                values[key] = check_flat(key, text)
-            elif key == "format" and text not in map(str, range(1, FORMAT + 1)):
-                raise SettingError(key, f"must be from 1 to {FORMAT}, not {text!r:.60}")
-        except SettingError as error:
-            notes.append(f"In the link, {error}. The rest of the link applies.")
-    for key, kind in [
-        (k, v) for k, v in values.items() if k.endswith("data.kind") and v in UPLOADS
-    ]:
-        values = without_data(values, key)
-        notes.append(
-            f"These settings were for uploaded {kind}, which never enter a link. "
-            "Upload them again on the Data page, or open a saved experiment."
-        )
-    for key in omitted:
-        values = without_data(values, key)
-        notes.append(
-            "These settings were for a mixture that is too long for a link. "
-            "Open its saved experiment."
-        )
-    if query.get("format") != str(FORMAT):
-        values = _with_kinds(values)
-    if query.get("format") == "1":
-        values = _from_format_1(values)
-    return values, list(dict.fromkeys(notes))[:8]
-
-
-def _with_kinds(values: Values) -> Values:
-    """An older or hand-written link may leave a kind to be told from its settings."""
-    found: Values = {}
-    for scope in PROCESSES:
-        for name in ("schedule", "model"):
-            own = set(_sections(values, scope, "")[name])
-            if own and "kind" not in own and own - set(build(values, scope)[0].section(name)):
-                for key, kind in SECTIONS[name][1].items():
-                    if own <= set(kind.keys) and getattr(kind, "process", scope) == scope:
-                        found.setdefault(f"{scope}.{name}.kind", key)
-    return values | found
-
-
-def _from_format_1(values: Values) -> Values:
-    """Give each pin the data and seed that it shared, and spell out the ends that the link's
-    placements had. The race takes those of `ddim`, and was at equal steps. A flow ran `ddim`."""
-    if values.get("view.process") == "flow" or any(key.startswith("flow.") for key in values):
-        values = {"flow.sampler": "ddim"} | values
-    if any(f"view.{name}" in values for name in ("samplers", "samplers_tab", "steps", "placement")):
-        values = {"view.equal": "steps"} | values
-    shared = {key: value for key, value in values.items() if key.startswith(_SHARED)}
-    for pin in (pin for pin in PINS if f"{pin}.sampler" in values):
-        values = values | {f"{pin}.{key}": value for key, value in shared.items()}
-    race = [values.get("view.process", "diffusion"), "ddim"]
-    placed = [
-        race if key == "view.placement" else key.split(".")[:2]
-        for key, value in values.items()
-        if key.endswith(".placement") and value in ("karras", "log_snr")
-    ]
-    ends: Values = {}
-    for scope, sampler in placed:
-        e, _ = build(values, scope, sampler)
-        old = format_1.placement_ends(e.noise_schedule, e.dataset)
-        ends |= {f"{scope}.{sampler}.{name}": sigma for name, sigma in old.items()}
-    return values | ends

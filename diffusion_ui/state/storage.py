@@ -20,7 +20,7 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.kinds import LongRows
 from diffusion_core.schedules import PROCESSES
 from diffusion_core.settings.catalog import SECTIONS, check_setting
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 from diffusion_ui.state.storage_files import Files, Shelf
 from diffusion_ui.state.value import State
 from diffusion_ui.state.visitor import visitor
@@ -139,7 +139,7 @@ def _resume(kept: State, lost: list[str], reconnected: bool) -> None:
     """An address other than the one that the tab left is a link, opened on purpose."""
     me, query = visitor(), st.query_params.to_dict()
     linked, me.state = me.state, kept
-    if query and not reconnected and query != links.to_query(kept.values):
+    if query and not reconnected and query != address.to_query(kept.values):
         me.change(State(linked.settings, kept.forget("work.origin.").work), "opening the link")
     else:
         me.notes, me.train = [], {p for p in PROCESSES if f"{p}.model.kind" in kept.settings}

@@ -11,7 +11,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.schedules import PROCESSES
 from diffusion_ui.figures.style import Figure
-from diffusion_ui.state import links
+from diffusion_ui.state import address, links
 from diffusion_ui.state.value import State
 from diffusion_ui.state.view import View
 
@@ -91,7 +91,7 @@ SHOWN: ContextVar[Shown] = ContextVar("shown")
 def visitor() -> Visitor:
     """A new visitor starts from the address bar, and trains any network that it names."""
     if "visitor" not in st.session_state:
-        values, notes = links.from_query(st.query_params.to_dict())
+        values, notes = address.from_query(st.query_params.to_dict())
         named = {p for p in PROCESSES if f"{p}.model.kind" in values}
         st.session_state["visitor"] = Visitor(State(values), notes, train=named)
     found: Visitor = st.session_state["visitor"]
