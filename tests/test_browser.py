@@ -182,6 +182,18 @@ def test_upload_train_download(visit, url, tmp_path):
     expect(stranger.get_by_test_id("stMetricValue")).to_have_text(numbers(tab))
 
 
+def test_a_file_that_leads_to_another_page_keeps_its_data(visit, url):
+    saved = b'{"data": {"kind": "pair"}, "model": {"kind": "exact"}, "sampler": {"kind": "ddim"}}'
+    tab = visit(url)
+    click(tab, tab.get_by_role("button", name="Save or open"))
+    file = {"name": "pair.json", "mimeType": "application/json", "buffer": saved}
+    tab.locator("input[type=file]").set_input_files(file)
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Tune")
+    settle(tab)
+    choose(tab, "Compare")
+    assert address(tab)["data.kind"] == "pair"
+
+
 def test_no_chart_offers_to_upload_and_an_export_requests_nothing(visit, url, tmp_path):
     tab = visit(url)
     assert tab.locator(".modebar-btn").count() == 0

@@ -149,3 +149,13 @@ def test_a_class_can_be_chosen_before_any_is_stored():
     at = open_page("guidance", {"data.kind": "grid"})
     at.selectbox("diffusion.guidance.label").set_value("column 4").run()
     assert not at.exception and at.get_by_key("diffusion.guidance.label").value == "column 4"
+
+
+def test_a_link_without_data_shows_the_book_whatever_the_tab_keeps():
+    kept = State().adopt_data(experiment({"kind": "points", "points": [1.0, 2.0, 4.0, 8.0]})).work
+    assert links.build(State({"view.projector": True}, kept).values, "diffusion")[0] == experiment()
+
+
+@pytest.mark.parametrize("means", ["1:2,3:4", "[[1,2],[3,4]]", "[ [1, 2], [3, 4] ]", "[1,2],[3,4]"])
+def test_rows_in_a_link_stay_rows(means):
+    assert address.from_query({"data.means": means}) == ({"data.means": ((1, 2), (3, 4))}, [])

@@ -65,7 +65,8 @@ def widget(
 
 def _bound(key: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make a widget show `value`, whatever it showed before."""
-    if st.session_state.get(key, value) != value:  # writing it needlessly would interrupt a drag
+    # Writing it needlessly would interrupt a drag. The browser may still hold one that is missing.
+    if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "value": value, "on_change": lambda: changed(st.session_state[key])}
 

@@ -42,6 +42,7 @@ N_TRAIN = ("data.n_train", *(f"data.{kind}.n_train" for kind in DATA_KINDS))
 USUAL_SAMPLER = {"diffusion": "ddpm", "score": "langevin", "flow": "euler"}
 _USUAL_SCHEDULE = {"diffusion": "cosine", "score": "geometric", "flow": "flow"}
 SHARED = ("data", "seed")
+_ENTRY = re.compile(r"[^\s,;\[\]]+")  # of a list in a text
 _WORDS = ("guidance.label", "guidance.guide")  # in these, "all" and "auto" stand for themselves
 
 
@@ -136,7 +137,9 @@ def sections_of(values: Values, scope: str, sampler: str) -> dict[str, Values]:
     }
     if (kind := settings["data"].get("kind")) in UPLOADS:
         settings["data"]["labels"] = settings["data"].get(f"{kind}.labels")
-    settings["data"] = {key: v for key, v in settings["data"].items() if "." not in key}
+    unused = () if kind else _PRIVATE  # an upload that the tab keeps must not choose the kind
+    data = settings["data"].items()
+    settings["data"] = {k: v for k, v in data if "." not in k and f"data.{k}" not in unused}
     settings["sampler"]["kind"] = sampler
     return settings
 
@@ -188,7 +191,9 @@ def check_flat(flat: str, value: Any) -> Any:
     except KeyError:
         raise SettingError(flat[:60], "is not a setting") from None
     if is_list and isinstance(value, str):
-        entries = re.findall(r"[^\s,;\[\]]+", value.replace(" to ", " "))
+        if value.count("[") > 1:  # rows in brackets, as in JSON
+            value = re.sub(r"\[([^][]*)\]", lambda row: ":".join(_ENTRY.findall(row[1])), value)
+        entries = _ENTRY.findall(value.replace(" to ", " "))
         value = [entry.split(":") if ":" in entry else entry for entry in entries]
     if flat.startswith("view."):
         return check(View, flat[5:], value, flat)
