@@ -58,10 +58,11 @@ def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
     request = st.context.url, me.state.settings, data
     try:
         with single_threaded(), working(about=request), _considerate():
+            sharing.open_chosen_file()
             run_page()
     except (SettingError, DataError) as error:
         if isinstance(error, OverrunError):
-            me.train.clear()
+            me.train, me.opening = set(), None
         st.error(literal(links.explain(error)))
     with menus:
         sharing.menus()

@@ -1,4 +1,5 @@
 import io
+import json
 import tracemalloc
 
 import numpy as np
@@ -67,3 +68,10 @@ def test_a_long_list_of_points_is_converted_whole():
     assert Points.of(rows) == Points.of(DIGITS[:, :2])
     with pytest.raises(SettingError, match="rows of equal length"):
         Points.of(rows[:20_000] + [[1]] * 5)
+
+
+def test_a_long_experiment_reports_as_it_opens_and_so_takes_turns():
+    content, reports = json.dumps({"data": {"points": list(range(120_000))}}).encode(), []
+    with watching(reports.append):
+        assert len(read_experiment(content).data.points.values) == 120_000
+    assert sum(r.task == "Opening the experiment" for r in reports) == 3

@@ -44,7 +44,7 @@ def menus() -> None:
     if files.open:
         with files:
             _downloads(shown)
-            st.file_uploader("Open a saved experiment", "json", key="opened", on_change=_open)
+            st.file_uploader("Open a saved experiment", "json", key="opened", on_change=_chosen)
 
 
 def _share(shown: Shown) -> None:
@@ -83,15 +83,27 @@ def _downloads(shown: Shown) -> None:
         st.download_button(label, limited(content), name, on_click="ignore", width="stretch")
 
 
-def _open() -> None:
-    me, file = visitor(), st.session_state["opened"]
-    if file is None:
+def _chosen() -> None:
+    if file := st.session_state["opened"]:
+        visitor().opening = file.getvalue()
+        st.session_state["files"] = False
+
+
+def open_chosen_file() -> None:
+    """Part of a page's run and not a callback, so that it takes its turn and can be stopped."""
+    me = visitor()
+    if me.opening is None:
         return
     try:
-        e = export.read_experiment(file.getvalue())
+        _adopt(export.read_experiment(me.opening))
     except ValueError as error:
         me.notes.append(f"Could not open the experiment. {error}.")
-        return
+    me.opening = None
+    st.rerun()
+
+
+def _adopt(e: Experiment) -> None:
+    me = visitor()
     me.adopt(e, "opening the file", spelled_out=True)
     me.set("view.tune_tab", "budget")
     if e.guidance.kind != "none":
@@ -99,4 +111,3 @@ def _open() -> None:
     me.destination = home_page(e)
     if me.destination == "flow":
         me.set("view.flow_tab", "paths")
-    st.session_state["files"] = False

@@ -2,12 +2,15 @@
 
 import json
 import pprint
+from functools import partial
+from itertools import count
 
 from diffusion_core.data.points import MAX_ROWS
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.metrics.distances import chosen_distance
+from diffusion_core.progress import Progress, report
 
 MAX_EXPERIMENT_BYTES = 64 * 2**20  # a million 2D points, written out
 _MOST_LISTS = MAX_ROWS + 10_000  # one for each point, and the settings
@@ -42,12 +45,22 @@ def too_large_to_save(e: Experiment) -> str | None:
 def read_experiment(content: bytes) -> Experiment:
     check_experiment_size(len(content))
     lists = content.count(b"[") + content.count(b"{")  # parsed, each takes some 100 bytes
-    if lists > _MOST_LISTS or content.count(b",") > _MOST_VALUES:
+    values = content.count(b",") + 1
+    if lists > _MOST_LISTS or values > _MOST_VALUES:
         limit = f"{MAX_ROWS:,} points, or {_MOST_VALUES:,} values in all"
         raise SettingError("The file", f"holds more than {limit}, the limit for an experiment")
+    done = count()
+
+    def number(kind: type, text: str) -> object:
+        """Other threads get their turn only while Python code runs."""
+        if not (read := next(done)) % 50_000:
+            report(Progress("Opening the experiment", min(read / values, 1)))
+        return kind(text)
+
     try:
-        # Other threads get their turn only while Python code runs, hence the lambdas.
-        settings = json.loads(content, parse_float=lambda x: float(x), parse_int=lambda n: int(n))
+        settings = json.loads(
+            content, parse_float=partial(number, float), parse_int=partial(number, int)
+        )
     except (ValueError, RecursionError) as error:
         raise SettingError("The file", f"is not a JSON experiment: {error}") from None
     return Experiment.from_dict(settings)

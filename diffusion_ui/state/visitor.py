@@ -28,6 +28,7 @@ class Visitor:
     train: set[str] = field(default_factory=set)  # scopes whose network should train now
     told: dict[str, dict[str, object]] = field(default_factory=dict)  # see `news`
     destination: str | None = None  # a page to switch to
+    opening: bytes | None = None  # a saved experiment
 
     @property
     def values(self) -> links.Values:
