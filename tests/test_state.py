@@ -4,6 +4,7 @@ from unittest.mock import patch
 
 import pytest
 from app_helpers import click, go, metrics, open_page, text
+from helpers import experiment
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
