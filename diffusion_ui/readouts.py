@@ -153,4 +153,6 @@ def step_stability(e: Experiment) -> None:
 
 def exact_model_hint(e: Experiment) -> None:
     if not e.model_kind.uses_points:
-        st.caption("The exact model is its own reference. Choose another model to see an error.")
+        st.markdown(
+            "The exact model is its own reference. Choose another **Model** to see an error."
+        )

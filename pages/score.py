@@ -9,6 +9,7 @@ from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.first_look import first_look
 from diffusion_ui.controls.offered import Tabs
+from diffusion_ui.controls.race import score_table
 from diffusion_ui.controls.stage import sampling_stage
 from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.controls.widgets import view_control
@@ -16,6 +17,13 @@ from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
 from diffusion_ui.figures.views import outputs
 from diffusion_ui.notation import tex
+
+# What has no effect on a tab.
+UNUSED = {
+    "score": ("schedule.", "sampler."),
+    "loss": ("sampler.step", "sampler.steps_per_level", "sampler.start", "sampler.n_samples"),
+    "steps": ("model.", "data.", "seed", "sampler.start", "sampler.n_samples"),
+}
 
 heading(
     "Score and Langevin",
@@ -25,12 +33,18 @@ heading(
 controls = ExperimentControls("score", "langevin")
 tab = Tabs("score_tab", {"score": "score_field"}).control()
 with st.sidebar:
-    controls.schedule()
-    controls.control("sampler.step")
-    sigma = view_control("sigma") if tab == "score" else 0
-    controls.control("model.kind", "model.weighting")
-    controls.more()
-e = controls.ready()
+    if tab == "score":
+        sigma = view_control("sigma")
+    else:
+        controls.schedule()
+    if tab not in ("score", "loss"):
+        controls.control("sampler.step")
+    if tab != "steps":
+        controls.control("model.kind", "model.weighting")
+    controls.more(*UNUSED.get(tab, ()))
+e = controls.ready(status=tab != "steps")
+if tab in ("score", "loss"):
+    readouts.exact_model_hint(e)
 
 if tab == "annealing":
     with verdict_above(e):
@@ -42,6 +56,7 @@ elif tab == "plain":
     with first_look(list(runs.values()), both, about) as place, place:
         chart(both(*runs.values()), about)
     readouts.mode_weights(runs)
+    score_table("Chain", runs)
     st.caption(
         "The plain chain takes as many steps, all at σ min, and rarely crosses between modes."
     )
@@ -60,8 +75,6 @@ else:
     readouts.step_stability(e)
     chart(curves.step_sizes(e), "The step size at each level, under its stability limit")
     st.caption(f"The narrowest mode has the width $c = {tex(e.dataset.finest, 3)}$.")
-if tab in ("score", "loss"):
-    readouts.exact_model_hint(e)
 if tab in ("annealing", "steps"):
     readouts.equations(
         r"y \leftarrow y + \tfrac{h}{2}\,s(y, \sigma) + \sqrt h\,\epsilon",

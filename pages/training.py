@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from diffusion_core.analysis.copying import FLOOR, SAMPLES, growing
+from diffusion_core.analysis.copying import SAMPLES, growing
 from diffusion_core.errors import SettingError
 from diffusion_core.metrics import Metrics
 from diffusion_core.metrics.elbo import entropy, negative_elbo, prior_kl
 from diffusion_ui import losses, readouts
 from diffusion_ui.controls.experiment import ExperimentControls
+from diffusion_ui.controls.offered import data_view
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, heading
 from diffusion_ui.figures import curves, views
@@ -18,7 +19,9 @@ from diffusion_ui.state.links import flat_spec
 heading(
     "Training",
     "The model learns the mean of very noisy pairs: see where it strays from the exact answer, "
-    "and what more training or more data can change.",
+    "and what more training or more data can change."
+    if data_view().draws("learned_step")
+    else "A perfect fit can only copy its training set: see when a model makes something new.",
 )
 controls = ExperimentControls("diffusion", "ddpm")
 view, binned = views.view_of(controls.experiment), controls.experiment.dataset.space.binned
@@ -40,17 +43,18 @@ with st.sidebar:
     t = view_control("t", high=controls.experiment.noise_schedule.T) if tab == "step" else 1
     controls.more()
 e = controls.ready()
+readouts.exact_model_hint(e)
 
 if tab == "replay" and e.model_kind.trains:  # until it is trained, the exact model stands in
     chart(views.training_replay(e), "The loss over its floor, and the samples as training goes on")
 elif tab != "loss" and shown["nearest"]:
     chart(as_the_set_grows(e), "Samples against the training set, as that set grows")
     with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
-        readouts.number("novelty", growing(e)[-1].novelty, f"floor {FLOOR}")
+        readouts.number("novelty", growing(e)[-1].novelty, "1 for unseen data")
         st.caption(
             f"Of {SAMPLES} samples, always from the same noise. Novelty is their distance to the "
             "training set, over that of unseen data. Blur and noise count as new too, so above "
-            "the floor is no better."
+            "1 is no better."
             + " Change the training set's size and train again to compare."
             * e.model_kind.trains,
             width=560,
@@ -77,4 +81,3 @@ else:
     )
 st.latex(losses.training_loss(e.model))
 st.caption(losses.method(e.model_kind))
-readouts.exact_model_hint(e)

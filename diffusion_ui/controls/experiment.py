@@ -111,8 +111,11 @@ class ExperimentControls:
 
     def more(self, *elsewhere: str) -> DeltaGenerator | None:
         """The settings that have not been drawn. Those at their defaults fold away, and while the
-        folder is open it has room for more."""
-        rest = [key for key in self._in_effect if key not in (*self.drawn, *elsewhere)]
+        folder is open it has room for more. `elsewhere` has keys, or sections as "schedule.",
+        that the page does not use or draws in its own way."""
+        sections = tuple(key for key in elsewhere if key.endswith("."))
+        left_out = {*self.drawn, *elsewhere}
+        rest = [k for k in self._in_effect if k not in left_out and not k.startswith(sections)]
         outside = st.container()
         folder = None
         if not view("projector"):

@@ -15,13 +15,12 @@ from diffusion_ui.notation import tex
 
 def flow_back_tab() -> None:
     controls = ExperimentControls("flow", "ddim", model="exact")
-    sampler = [f"sampler.{name}" for name in controls.experiment.section("sampler")]
     no_edit = why_no_edit(controls.experiment)
     with st.sidebar:
         steps, solver = view_control("trip_steps"), view_control("trip_solver")
         u = None if no_edit else view_control("edit_u")
         controls.control("model.kind", "model.coupling")
-        controls.more(*sampler, "schedule.T", "schedule.shift")  # the trips place their own steps
+        controls.more("sampler.", "schedule.T", "schedule.shift")  # the trips place their own steps
     e = controls.ready()
     no_edit = no_edit or why_no_edit(e)  # an earlier network may still be shown
     u = None if no_edit else u

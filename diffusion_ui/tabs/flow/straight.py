@@ -28,9 +28,13 @@ def flow_straight_tab() -> None:
     fixed = {"sampler.placement": "even", "sampler.steps": calls}
     controls = ExperimentControls("flow", "euler", samples=_SAMPLES, model="network", fixed=fixed)
     with st.sidebar:
-        controls.control("model.kind", "model.coupling", "model.iterations")
-        controls.more()
+        controls.control("model.kind", "model.iterations")
+        coupling = st.container()
+        controls.more("model.coupling")
     e, runs = _ready(controls)
+    if len(runs) > 1 or controls.changed("model.coupling"):  # until then there is none to choose
+        with coupling:
+            controls.control("model.coupling")
     titles = tuple(runs)
 
     about = "Each flow's paths from the same noise, and the way that Euler's steps take"
