@@ -4,7 +4,7 @@ import streamlit as st
 
 from diffusion_ui.controls.experiment import ExperimentControls
 from diffusion_ui.controls.guidance import guidance_notice
-from diffusion_ui.controls.offered import Tabs, metric_control
+from diffusion_ui.controls.offered import Tabs
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import heading
 from diffusion_ui.tabs.budget import budget_tab
@@ -29,17 +29,21 @@ else:
         process = view_control("process")
     controls = ExperimentControls(process, guided=True)
     with st.sidebar:
-        controls.control("sampler.kind", "schedule.kind", "model.kind")
+        controls.control("sampler.kind")
+        if tab != "sweep":
+            controls.schedule()
+            controls.control("sampler.sigma_rule", "sampler.step")
+        controls.control("model.kind")
         if controls.experiment.guidance.kind != "none":
             controls.control("guidance.kind", "guidance.scale", "guidance.method")
-        metric = metric_control("metric", controls.experiment.dataset) if tab == "budget" else ""
+        own = st.container()  # the tab's controls
         controls.more()
     e = controls.ready()
     guidance_notice(e)
 
     if tab == "budget":
-        budget_tab(e, metric)
+        budget_tab(e, own)
     elif tab == "sweep":
-        sweep_tab(e)
+        sweep_tab(e, own)
     else:
         compare_tab(e)

@@ -29,8 +29,8 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
     with st.sidebar:
         process = view_control("process")
         e = links.build(visitor().values, process, "ddim")[0]
-        kinds = _chosen_samplers(e)
         shared, calls = _levels(e)
+        kinds = _chosen_samplers(e)
     controls = ExperimentControls(process, "ddim", samples=_SAMPLES, model="exact", fixed=shared)
     with st.sidebar:
         controls.control("model.kind")

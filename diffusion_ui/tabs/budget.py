@@ -3,17 +3,20 @@
 import math
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from diffusion_core.analysis.budget import error_budget, largest_cause
 from diffusion_core.analysis.compare import SEEDS, intervals
 from diffusion_core.analysis.search import same_ends
 from diffusion_core.analysis.tuning import tune
+from diffusion_core.analysis.verdict import standing
 from diffusion_core.diffusers_bridge.export import diffusers_snippet
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import METRICS
 from diffusion_core.numerics.cache import cached
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui import readouts
+from diffusion_ui.controls.offered import metric_control
 from diffusion_ui.controls.verdict import verdict_above
 from diffusion_ui.controls.widgets import view_control
 from diffusion_ui.display import chart, literal
@@ -24,28 +27,35 @@ from diffusion_ui.state.visitor import toolbar, visitor
 from diffusion_ui.tabs.compare import comparison
 
 
-def budget_tab(e: Experiment, metric: str) -> None:
+def budget_tab(e: Experiment, sidebar: DeltaGenerator) -> None:
+    with sidebar:
+        metric, hold_ends = metric_control("metric", e.dataset), view_control("hold_ends")
     with st.container():
-        if _auto_tune(e, metric):
+        if _auto_tune(e, metric, hold_ends):
             return
     with verdict_above(e, metric):
         chart(budget(e, metric), "A waterfall of the error's causes, beside the samples")
-        cause = largest_cause(error_budget(e, metric))
         st.markdown(
-            f"The largest cause is **{literal(cause.name[0].lower() + cause.name[1:])}** "
-            f"({cause.error:+.2g}): {cause.advice} (**{literal(spec_of(cause.key).label)}**). "
-            "Causes are switched on from left to right, and a pale bar offsets the others."
+            f"{_advice(e, metric)} Causes are switched on from left to right, and a pale bar "
+            "offsets the others."
         )
         readouts.scores(e)
 
 
-def _auto_tune(e: Experiment, metric: str) -> bool:
+def _advice(e: Experiment, metric: str) -> str:
+    if standing(e, metric).ratio <= 1:
+        return "The error is at its floor, so there is nothing to fix."
+    cause = largest_cause(error_budget(e, metric))
+    name, label = cause.name[0].lower() + cause.name[1:], spec_of(cause.key).label
+    where = "" if label.lower() in cause.advice.lower() else f" (**{literal(label)}**)"
+    return f"The largest cause is **{literal(name)}** ({cause.error:+.2g}): {cause.advice}{where}."
+
+
+def _auto_tune(e: Experiment, metric: str, hold_ends: bool) -> bool:
     """Whether it offers the repair of a run that diverges, and so has no budget to show."""
     me = visitor()
     about = "Keeps the data, the model and the kind of sampler, and takes no more model calls."
     pressed = toolbar().button("Auto-tune", type="primary", help=about)
-    with toolbar():
-        hold_ends = view_control("hold_ends")
     if pressed:
         check_study([e] * 20)
         with stoppable("tuning"):

@@ -34,6 +34,8 @@ def comparison(runs: dict[str, Experiment]) -> None:
 
 def _text(key: str, value: object) -> str:
     """A value as its control shows it."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
     section, _, name = key.partition(".")
     choices = SECTIONS[section][1] if name == "kind" else spec_of(key).choices or {}
     entry = choices.get(str(value), "–" if value is None else links.as_text(value, ", "))

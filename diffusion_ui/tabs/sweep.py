@@ -85,7 +85,7 @@ def _axis(
     return {key: list(dict.fromkeys(tidy))}
 
 
-def sweep_tab(e: Experiment) -> None:
+def sweep_tab(e: Experiment, sidebar: DeltaGenerator) -> None:
     numeric = _numeric_settings(e)
     if not numeric:
         st.info("With typed levels, no setting is left to sweep. Choose another step placement.")
@@ -93,16 +93,13 @@ def sweep_tab(e: Experiment) -> None:
     usual = ("schedule.beta", "schedule.sigma_min", "schedule.T", *numeric)
     first = next(key for key in usual if key in numeric)
     second = next((key for key in ("sampler.sigma_t", "sampler.step") if key in numeric), "none")
-    across, up, rest = st.columns(3)
-    with rest:
+    with sidebar:
         metric = metric_control("sweep_metric", e.dataset)
         points = view_control("sweep_points")
-    with across:
+    with st.container(horizontal=True):
         grid = _axis("sweep_x", numeric, first, points)
-    with up:
-        grid |= _axis(
-            "sweep_y", {k: v for k, v in numeric.items() if k not in grid}, second, points
-        )
+        others = {key: value for key, value in numeric.items() if key not in grid}
+        grid |= _axis("sweep_y", others, second, points)
 
     row = st.container(horizontal=True, vertical_alignment="center")
     if row.button("Run sweep", type="primary"):
