@@ -20,14 +20,16 @@ DURATION = float(os.environ.get("CLASSROOM_SECONDS", 300))
 PAUSE = 10  # seconds between a visitor's changes, on average
 SUPERSEDED = ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
+SIGMA_T = "σₜ", "σₜ halfway"
+
 # For each page, the sliders that a student moves and the range that they stay in.
 MOVES = {
-    "": {"β": (0.003, 0.2), "Steps T": (10, 300), "σₜ": (0.03, 0.4)},
+    "": {"β": (0.003, 0.2), "Steps T": (10, 300), **dict.fromkeys(SIGMA_T, (0.03, 0.4))},
     "forward": {"β": (0.003, 0.2), "Steps T": (10, 300)},
     "training": {"Bin width": (0.005, 0.2), "Training points": (100, 100_000)},
     "score": {"σ min": (0.01, 0.2), "Step size": (0.05, 1), "Noise levels": (3, 20)},
     "samplers": {"Model calls": (3, 50)},
-    "flow": {"Time u": (0.05, 0.95), "Sampler steps": (2, 100)},
+    "flow": {"The point's time u": (0.05, 0.95), "Sampler steps": (2, 100)},
     "guidance": {"Guidance scale": (0, 8), "Noise level σ": (0.05, 5)},
     "tune": {},
 }

@@ -39,7 +39,7 @@ def labelled(label: str, value: str, beside: str, about: str) -> None:
 
 def equations(*formulas: str) -> None:
     """Side by side, or one below the other where the window is narrow."""
-    with st.container(key="equations", horizontal=True):
+    with st.container(horizontal=True):
         for formula in formulas:
             st.latex(formula, width="content")
 

@@ -58,7 +58,9 @@ with st.sidebar:
         if plays or tab == "schedule"
         else choose_point("x" if tab == "noise" else "z", controls.experiment)
     )
-    controls.more()
+    if tab == "back":
+        controls.control("model.kind")
+    controls.more(*() if tab == "back" else ("model.", "sampler.", "data."))
 e = controls.ready(status=tab == "back")
 
 previous, level = e.noise_schedule.levels[t - 1 : t + 1]
@@ -77,7 +79,7 @@ if plays:
     )
 elif tab == "noise":
     chart(views.forward_process(e, t, point), "Forward paths, marginals and the diffusion kernel")
-    st.latex(
+    readouts.equations(
         rf"q(z_{{{t}}} \mid x) = \mathcal N(\sqrt{{\alpha_t}}\,x,\ 1 - \alpha_t) = "
         rf"\mathcal N({tex(level.signal)}\,x,\ {tex(level.noise**2)})"
     )

@@ -62,11 +62,13 @@ elif tab == "plain":
     )
 elif tab == "score":
     chart(views.score_field(e, sigma), "The learned score and the exact one, and their difference")
-    st.latex(r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2")
+    readouts.equations(
+        r"s(y, \sigma) = \nabla_y \log q_\sigma(y) = \big(E[x \mid y] - y\big) / \sigma^2"
+    )
 elif tab == "loss":
     chart(curves.loss_by_level(e), "The score matching loss at each level, over its floor")
     _, own, floor = diagnostics.level_losses(e)
-    st.latex(
+    readouts.equations(
         r"\text{score matching loss} = "
         r"E\,\sigma^2 \lVert s(x + \sigma\epsilon, \sigma) + \epsilon / \sigma \rVert^2 = "
         rf"{tex(own.mean())}, \qquad \text{{floor }} {tex(floor.mean())}"

@@ -61,14 +61,14 @@ elif tab != "loss" and shown["nearest"]:
         )
 elif tab != "loss":
     chart(views.learned_step(e, t), "The learned step and the exact one, over training pairs")
-    st.latex(r"f_t[z] = m_t\big(z, \hat x(z)\big)")
+    readouts.equations(r"f_t[z] = m_t\big(z, \hat x(z)\big)")
     st.caption("mₜ(zₜ, x) is the mean of the step back if x were known; x̂ is the model's guess.")
 else:
     if reason := Metrics(e).why_unavailable("neg_elbo"):
         raise SettingError("sampler.sigma_t", f"must be above 0 here. {reason}")
     chart(curves.loss_terms(e), "The ELBO by step, over its floor, and by term")
     elbo = negative_elbo(e)
-    st.latex(
+    readouts.equations(
         rf"-\text{{ELBO}} = \underbrace{{{tex(elbo.reconstruction)}}}_\text{{reconstruction}} + "
         rf"\underbrace{{{tex(elbo.steps)}}}_\text{{steps}} + "
         rf"\underbrace{{{tex(elbo.prior)}}}_\text{{prior}}"
@@ -79,5 +79,5 @@ else:
         "harms the samples. The rest is the information about x that the start still holds. "
         "The ELBO judges the model, which is fitted to the simpler loss below."
     )
-st.latex(losses.training_loss(e.model))
+readouts.equations(losses.training_loss(e.model))
 st.caption(losses.method(e.model_kind))

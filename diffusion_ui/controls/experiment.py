@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from diffusion_core.ddpm import conditional_distribution, forward_step
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import BOOK_SETTINGS, Experiment
 from diffusion_core.numerics.lazy import cached_property
+from diffusion_core.samplers.one_step import step_variance
 from diffusion_core.schedules import SCHEDULES
 from diffusion_core.settings.catalog import SECTIONS, spec_of
 from diffusion_core.settings.rules import NOISE_SETTINGS
@@ -183,6 +184,8 @@ class ExperimentControls:
         value, choices = _shown(e, key), SECTIONS[section][1] if name == "kind" else spec.choices
         if e.process == "score":
             spec = replace(spec, **_ON_A_LADDER.get(key, {}))
+        if key == "sampler.sigma_t" and not _one_sigma_t(e):
+            spec = replace(spec, label=f"{spec.label} halfway")
         if key == "guidance.label":
             spec = replace(spec, choices={label: label for label in e.source.classes})
         elif choices:
@@ -226,6 +229,12 @@ class ExperimentControls:
             me.change(state.put({"work.moved": flat}))
 
 
+def _one_sigma_t(e: Experiment) -> bool:
+    """Whether all steps have the same."""
+    variances = [step_variance(*pair, e.sampler) for pair in pairwise(e.levels)]
+    return e.sampler.sigma_rule != "optimal" and math.isclose(min(variances), max(variances))
+
+
 def _value(e: Experiment, key: str) -> Any:
     return attrgetter(key)(e)
 
@@ -236,9 +245,7 @@ def _shown(e: Experiment, key: str) -> Any:
     value = _value(e, key)
     if key == "sampler.sigma_t" and e.sampler.sigma_rule != "fixed":
         level, to = e.levels[(len(e.levels) - 2) // 2 :][:2]
-        variance = conditional_distribution(level, to).variance
-        variance = forward_step(level, to)[1] if e.sampler.sigma_rule == "beta" else variance
-        return min(float(f"{math.sqrt(variance):.3g}"), 2.0)
+        return min(float(f"{math.sqrt(step_variance(level, to, e.sampler)):.3g}"), 2.0)
     if value is not None or section != "sampler":
         return value
     ends = {"first_sigma": e.levels[0].sigma, "last_sigma": e.levels[-2].sigma}

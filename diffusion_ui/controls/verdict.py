@@ -22,6 +22,7 @@ _CAUSES = {
     budget.MODEL: "the learned model",
     budget.ESTIMATE: "the mixture fitted to your points",
 }
+_ICONS = {True: ":green[:material/check_circle:]", False: ":orange[:material/error:]"}
 
 
 def verdict_line() -> DeltaGenerator:
@@ -39,13 +40,11 @@ def verdict_above(e: Experiment, metric: str | None = None) -> Iterator[None]:
         f"{METRICS[now.metric].label} is {now.error:.3g}. The floor, {now.floor:.2g}, is what as "
         "many perfect samples would score. The Tune page has the whole error budget."
     )
+    words = f"{_ICONS[now.near_floor]} The error is {error}"
     if now.near_floor:
-        words = f":green[:material/check_circle:] The error is {error}"
         words += ", about what perfect samples score"
-    else:
-        words = f":orange[:material/error:] The error is {error}"
-        if found := blame(e, now.metric):
-            words += f", {'mostly' if found.mostly else 'partly'} from {_CAUSES[found.cause]}"
+    elif found := blame(e, now.metric):
+        words += f", {'mostly' if found.mostly else 'partly'} from {_CAUSES[found.cause]}"
     line.markdown(f"{words}.", help=about, width="content")
     if fix := remedy(e, now.metric):
         line.button(
@@ -62,7 +61,7 @@ def race_verdict(line: DeltaGenerator, runs: list[Experiment]) -> None:
     """A race's winner, and a button for more steps if they help that one."""
     best = min(runs, key=lambda e: standing(e).ratio)
     now, name = standing(best), literal(best.sampler_kind.label)
-    words = f"{name} comes closest, at **{_times(now.ratio)} the floor**"
+    words = f"{_ICONS[now.near_floor]} {name} comes closest, at **{_times(now.ratio)} the floor**"
     line.markdown(
         f"{words}{', about what perfect samples score' * now.near_floor}.", width="content"
     )

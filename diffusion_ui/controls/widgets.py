@@ -142,10 +142,8 @@ def _choice(spec: Spec, choices: Mapping[str, str], common: dict[str, Any], plai
     elif spec.label == "View":
         common |= {"label_visibility": "collapsed"}
         toolbar().segmented_control("View", default=value, required=True, **common)
-    elif sum(map(len, choices.values())) <= _SHORT and not plain:
+    elif spec.label == "Model" or (sum(map(len, choices.values())) <= _SHORT and not plain):
         st.segmented_control(spec.label, default=value, required=True, width="stretch", **common)
-    elif spec.label == "Model":  # switched so often that it stays one click, in two rows
-        st.pills(spec.label, default=value, required=True, **common)
     else:
         st.selectbox(spec.label, index=list(choices).index(value), **common)
 

@@ -61,7 +61,7 @@ class View:
     z1: float = setting(-1.0, "Noisy point zₜ", "Where the step back begins.", -_FAR, _FAR)
     z2: float = setting(0.0, "Noisy point zₜ, second axis", "Where it begins.", -_FAR, _FAR)
     sigma: float = setting(0.15, "Noise level σ", "The level to look at.", 0.005, 50, log=True)
-    u: float = setting(0.6, "Time u", "Of the chosen point: 1 is noise, 0 is data.", 0.01, 0.99)
+    u: float = setting(0.6, "The point's time u", "1 is noise, and 0 is data.", 0.01, 0.99)
     through: tuple[float, ...] = setting(
         (), "Chosen point", "The point z whose velocities are shown.", -_FAR, _FAR, longest=2)
     calls: int = setting(1, "Model calls", "Euler steps from noise to data.", 1, 32, log=True)
@@ -82,7 +82,7 @@ class View:
 
     trip_steps: int = setting(16, "Steps each way", "To noise, and as many back.", 1, 64, log=True)
     trip_solver: str = setting(
-        "euler", "Solver", "A step of Heun costs two model calls.",
+        "euler", "Sampler", "A step of Heun costs two model calls.",
         choices={"euler": "Euler", "heun": "Heun"})
     edit_u: float = setting(
         0.4, "SDEdit: how far, u", "The share of fresh noise that is mixed in.", 0.02, 1)
@@ -94,7 +94,7 @@ class View:
     sweep_y_range: tuple[float, ...] = setting(
         (), "From, to", "The lowest and the highest value.", 0, 1e7, longest=2)
     sweep_points: int = setting(9, "Points along each", "Values of each setting.", 2, 100)
-    sweep_metric: str = setting("tv", "Metric", "What the chart shows.", choices={
+    sweep_metric: str = setting("tv", "Error", "What the chart shows.", choices={
         **_ERRORS, "kl": "KL", "ode_kl": "KL of the ODE", "neg_elbo": "−ELBO",
         "prior_kl": "Prior KL"})
 

@@ -24,7 +24,7 @@ _EXAMPLE = "overlap"
 _ABOUT = {
     "all": "Scale 1 aims at it, and a larger scale gives up accuracy for purity.",
     "weaker": "Autoguidance pushes away from a smaller network that is trained briefly. That can "
-    "help only if the model shares its faults, so try it with the Network under More settings.",
+    "help only if the model shares its faults, so try it with the Network.",
 }
 _TILTED = " Guidance is often said to sample the tilted density. It does not."
 
@@ -38,7 +38,7 @@ def class_tab() -> None:
     controls = ExperimentControls(process, samples=_SAMPLES, model="exact", fixed=fixed)
     with st.sidebar:
         controls.control("guidance.label", "guidance.scale", "guidance.sigma_range")
-        controls.control("guidance.guide", "sampler.kind")
+        controls.control("guidance.guide", "sampler.kind", "model.kind")
         if folder := controls.more():
             with folder:
                 view_control("process")
@@ -73,15 +73,9 @@ def _numbers(e: Experiment) -> None:
     with readouts.beside_floors(e, metrics, run(e).floors):
         readouts.number("purity", metrics["purity"], "1 at most")
         readouts.number("spread", metrics["spread"], "the class has 1")
-        st.metric(
-            "Model calls",
-            f"{model_calls(e):,}",
-            f"for {len(e.levels) - 1:,} levels",
-            delta_color="off",
-            delta_arrow="off",
-            help="For each sample. A guided step calls the model twice.",
-            width="content",
-        )
+        about = "For each sample. A guided step calls the model twice."
+        levels = f"for {len(e.levels) - 1:,} levels"
+        readouts.labelled("Model calls", f"{model_calls(e):,}", levels, about)
 
 
 def _equations(e: Experiment) -> None:
@@ -107,7 +101,7 @@ def _no_classes() -> None:
     )
     with st.container(horizontal=True):
         if st.button("Use data with classes", type="primary"):
-            me.change(own_data.chosen(me.state, _EXAMPLE), "the example")
+            me.change(own_data.chosen(me.state, _EXAMPLE), "new data")
             st.rerun()
         if st.button("Open the Data page"):
             me.destination = "data"

@@ -11,7 +11,7 @@ from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.guidance_kinds import METHODS
 from diffusion_core.kinds import Spec
-from diffusion_core.metrics import Metrics
+from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.result import run
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
@@ -27,7 +27,7 @@ from diffusion_ui.tabs.restoration import restoration_tab
 
 _SAMPLES = (10_000, 3000)
 _KEYS = ("guidance.matrix", "guidance.value", "guidance.noise")
-_ERRORS = {"w1": "W1", "mismatch": "Mismatch"}
+_ERRORS = ("w1", "mismatch")
 
 
 def observation_tab() -> None:
@@ -78,8 +78,8 @@ def _reading_tab(process: str, plain: Experiment) -> None:
     chart(figure, "The observation, and each method's samples over the posterior", None, drawn)
     hint = "Click the data to move the reading" if e.source.dim == 1 else "Drag a line on the data"
     st.caption(
-        f"**{hint}.** Over each mode stands its share of the :green[samples], and under that its "
-        f":blue[true] share. Perfect samples score W1 {run(shown).floors['w1']:#.2g}, the floor."
+        f"**{hint}.** The small panels give each mode's share of the :green[samples], over its "
+        ":blue[true] share."
     )
     _numbers(list(runs.values()))
     effective_size(runs)
@@ -164,10 +164,10 @@ def _numbers(runs: list[Experiment]) -> None:
     rows.append(
         ["Truth, floor", percentages(observing.posterior_modes(runs[0]).shares), *floors, ""]
     )
-    table(["Method", "Modes, %", *_ERRORS.values(), "Calls"], rows)
+    table(["Method", "Modes, %", *(METRICS[n].label for n in _ERRORS), "Model calls"], rows)
     st.caption(
-        "W1 is the Wasserstein-1 distance from the posterior. Exact needs the true density, which "
-        "real data lacks: its error is the sampler's and the model's own. Calls are of the model, "
+        "Errors are against the posterior. Exact guidance needs the true density, which "
+        "real data lacks: its error is the sampler's and the model's own. Model calls are "
         "for each sample, and a gradient counts as one more."
     )
     readouts.start_warning(runs[0])

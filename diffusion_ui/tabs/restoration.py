@@ -89,12 +89,12 @@ def _numbers(runs: list[Experiment]) -> None:
     for name in _ERRORS:
         errors = [*(Metrics(e)[name] or 0 for e in runs), run(first).floors[name]]
         columns[METRICS[name].label] = [readouts.digits(error, 2) for error in errors]
-    columns["Calls"] = [*(f"{Metrics(e)['model_calls']:,}" for e in runs), ""]
+    columns["Model calls"] = [*(f"{Metrics(e)['model_calls']:,}" for e in runs), ""]
     table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
     truth = "the mixture fitted to your pictures" if first.source.estimated else "the data"
     st.caption(
         f"Errors are of {first.sampler.n_samples:,} samples, against the exact posterior of "
         f"{truth}. Exact guidance needs that density: its error is the sampler's and the model's "
-        "own. Calls are of the model, for each sample, and a gradient counts as one more."
+        "own. Model calls are for each sample, and a gradient counts as one more."
     )
     readouts.start_warning(first)

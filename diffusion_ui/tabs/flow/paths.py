@@ -29,7 +29,7 @@ def flow_paths_tab() -> None:
     with_paths = view_of(controls.experiment).draws("flow_paths")
     with st.sidebar:
         u = view_control("u") if with_paths else 0
-        controls.control("model.kind", "sampler.kind", "sampler.steps")
+        controls.control("sampler.kind", "sampler.steps", "model.kind")
         controls.more()
     e = controls.ready()
     if with_paths:
@@ -93,7 +93,7 @@ def _vector(row: Array) -> str:
 
 def _loss_equation(e: Experiment) -> None:
     own, floor = flow_paths.losses(e.training)
-    st.latex(
+    readouts.equations(
         rf"E\,\big(\hat v(z, u) - (\epsilon - x)\big)^2 = {tex(own.mean())}, "
         rf"\quad \text{{floor }} {tex(floor.mean())}"
     )
