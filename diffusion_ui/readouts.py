@@ -51,7 +51,8 @@ def beside_floors(
     row = st.container(horizontal=True, gap="medium")
     with row:
         for name in dict.fromkeys([*distances_in_order(e.dataset), *floors]):
-            number(name, errors[name], f"floor {digits(floors[name], 2)}")
+            if name != "mode_error" or e.dataset.truth.modes.any():  # one mode cannot be wrong
+                number(name, errors[name], f"floor {digits(floors[name], 2)}")
     return row
 
 

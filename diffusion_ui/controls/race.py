@@ -51,16 +51,17 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
 
 
 def score_table(what: str, runs: dict[str, Experiment], further: Sequence[str] = ()) -> None:
-    """Each run's model calls, its distances and any `further` metrics, over their floors."""
+    """Each run's distances and any `further` metrics, over their floors."""
     first = next(iter(runs.values()))
-    names = list(dict.fromkeys([*distances_in_order(first.dataset), *further]))
+    names = [*distances_in_order(first.dataset), *further]
 
     def cells(values: Mapping[str, float | None]) -> list[str]:
-        return ["" if (value := values.get(name)) is None else f"{value:#.3g}" for name in names]
+        found = (values.get(name) for name in names)
+        return ["" if v is None else f"{v:,}" if isinstance(v, int) else f"{v:#.3g}" for v in found]
 
-    rows = [[name, Metrics(e)["model_calls"], *cells(Metrics(e))] for name, e in runs.items()]
-    rows.append(["Floor", "", *cells(run(first).floors)])
-    table([what, "Model calls", *(METRICS[name].label for name in names)], rows)
+    rows = [[name, *cells(Metrics(e))] for name, e in runs.items()]
+    rows.append(["Floor", *cells(run(first).floors)])
+    table([what, *(METRICS[name].label for name in names)], rows)
 
 
 def _chosen_samplers(e: Experiment) -> list[str]:

@@ -7,7 +7,8 @@ from diffusion_core.data.pictures import Pictures, holds_pictures, read_pictures
 from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.numerics.cache import cached
-from diffusion_ui.display import literal, table
+from diffusion_ui.display import chart, literal, table
+from diffusion_ui.figures.views import data_picture
 from diffusion_ui.state import links
 from diffusion_ui.state.work import File
 from diffusion_ui.tabs.data_preview import offer
@@ -28,8 +29,11 @@ def upload_tab(current: Experiment) -> None:
     with source:
         file = _READER.source()
     with preview:
-        if not file:
+        if not file and current.data.private:
             offer(current.section("data"), "Use these settings", current)
+        elif not file:
+            st.caption("The data in use now:")
+            chart(data_picture(current), "The data in use")
         elif holds_pictures(file.content, file.name):
             _offer_pictures(file, current)
         elif read := _READER.read(file, source, preview):
