@@ -55,7 +55,8 @@ def main() -> None:
         me.destination = None
         st.switch_page(pages[destination])
     st.set_page_config(page_title=f"{page.title} · Denoise Lab")
-    show_page(page.run, uses_data=page.url_path != "lessons")
+    group = next((n for n, names in enumerate(GROUPS.values()) if page.url_path in names), 0)
+    show_page(page.run, uses_data=page.url_path != "lessons", group=group)
 
 
 @asynccontextmanager

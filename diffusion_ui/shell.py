@@ -27,6 +27,11 @@ _LOGO = Path(__file__).with_name("logo.svg").read_text(encoding="utf-8")
 _STYLE = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _PROJECTOR_STYLE = "html {font-size: 19px !important}"
+_MENU = "[data-testid=stTopNavSection]"
+_GROUP_STYLE = (
+    f".rc-overflow-item:nth-child(%d of :has({_MENU})) {_MENU} "
+    "{background: #8494ad33; font-weight: 600}"
+)
 _DRAWING = 0.1  # seconds that a browser needs for a chart
 
 
@@ -38,10 +43,11 @@ def prepare_tab(paths: list[str]) -> bool:
         return storage.restored()
 
 
-def show_page(run_page: Callable[[], None], uses_data: bool) -> None:
+def show_page(run_page: Callable[[], None], uses_data: bool, group: int) -> None:
+    """`group` counts the header's menus from 1, and is 0 for a page that is in none."""
     me = visitor()
     SHOWN.set(Shown())
-    st.html(f"<style>{_STYLE}{_PROJECTOR_STYLE * view('projector')}</style>")
+    st.html(f"<style>{_STYLE}{_PROJECTOR_STYLE * view('projector')}{_GROUP_STYLE % group}</style>")
     st.logo(_LOGO, size="large")
     query = address.to_query(me.values)
     if query != st.query_params.to_dict():

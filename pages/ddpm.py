@@ -11,10 +11,16 @@ from diffusion_ui.notation import tex
 from diffusion_ui.state import own_data
 from diffusion_ui.state.visitor import toolbar, visitor
 
+EXAMPLES = {  # by the data's dimension; 0 is pictures
+    1: ("1D example", ":material/show_chart:", "book"),
+    2: ("2D example", ":material/scatter_plot:", "moons"),
+    0: ("Pictures", ":material/image:", "digits"),
+}
+
 
 def show_data(kind: str) -> None:
     me = visitor()
-    me.change(own_data.chosen(me.state, kind), "the example")
+    me.change(own_data.chosen(me.state, kind), "new data")
 
 
 def start_lessons() -> None:
@@ -36,16 +42,11 @@ with st.sidebar:
     controls.control("model.kind")
     controls.book_button()
     controls.more()
-flat = controls.experiment.dataset.dim == 1
+data = controls.experiment.dataset
 ways_in.button("First lesson", icon=":material/school:", on_click=start_lessons)
-ways_in.button(
-    "2D example" if flat else "1D example",
-    icon=":material/scatter_plot:" if flat else ":material/show_chart:",
-    on_click=show_data,
-    args=("moons" if flat else "book",),
-)
-if not controls.experiment.dataset.shape:
-    ways_in.button("Pictures", icon=":material/image:", on_click=show_data, args=("digits",))
+for dim, (label, icon, kind) in EXAMPLES.items():
+    if dim != (0 if data.shape else data.dim):
+        ways_in.button(label, icon=icon, on_click=show_data, args=(kind,))
 e = controls.ready()
 
 with verdict_above(e):

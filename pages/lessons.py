@@ -6,7 +6,7 @@ from diffusion_ui.display import chart, literal
 from diffusion_ui.lessons import Lesson, all_lessons
 from diffusion_ui.serving.limits import check_cost
 from diffusion_ui.state.links import PINS
-from diffusion_ui.state.visitor import SHOWN, view, visitor
+from diffusion_ui.state.visitor import SHOWN, toolbar, view, visitor
 
 
 def open_in_full(lesson: Lesson) -> None:
@@ -52,6 +52,7 @@ st.sidebar.radio(
 
 lesson = lessons[name]
 st.title(lesson.title, anchor=False)
+toolbar()
 for e in lesson.runs.values():
     check_cost(e)
 st.markdown(lesson.quote(lesson.question))

@@ -15,7 +15,7 @@ def test_the_ways_in():
     at = click(open_page(query={"view.lesson": "annealing", "view.revealed": "true"}), "2D example")
     assert at.selectbox("data.kind").value == "moons"
     assert "Mode 1" not in text(at)  # the moons are curves
-    assert click(at, "Undo the example").selectbox("data.kind").value == "book"
+    assert click(at, "Undo new data").selectbox("data.kind").value == "book"
     assert click(at, "First lesson").radio("lesson").value == "book"
     assert "The answer" not in text(at)
 

@@ -77,6 +77,8 @@ def _downloads(shown: Shown) -> None:
         if reason := too_large_to_save(e):
             st.warning(reason)
             files = [file for file in files if file[1].endswith(".csv")]
+    if e and e.data.private:
+        st.caption(f"The experiment and the script hold your {e.data.kind}, and figures show them.")
     if shown.figures:
         files.append(("Figures (HTML)", "figures.html", lambda: export.html_page(shown.figures)))
     for label, name, content in files:

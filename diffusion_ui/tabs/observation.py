@@ -47,7 +47,7 @@ def _nothing_to_draw_on(dim: int) -> None:
         f"pictures. This mixture has {dim:,}. From Python, `guidance.matrix` can observe it."
     )
     if st.button("Use the digits", type="primary"):
-        visitor().change(own_data.chosen(visitor().state, "digits"), "the example")
+        visitor().change(own_data.chosen(visitor().state, "digits"), "new data")
         st.rerun()
 
 
