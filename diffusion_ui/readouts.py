@@ -28,7 +28,8 @@ def digits(value: float, count: int) -> str:
 def number(name: str, value: float | None, beside: str) -> None:
     """A number that does not exist takes no room."""
     if value is not None:
-        labelled(METRICS[name].label, digits(value, 3), beside, METRICS[name].help)
+        text = "0.0000" if name == "prior_kl" and value < 1e-4 else digits(value, 3)
+        labelled(METRICS[name].label, text, beside, METRICS[name].help)
 
 
 def labelled(label: str, value: str, beside: str, about: str) -> None:

@@ -31,8 +31,7 @@ else:
     with st.sidebar:
         controls.control("sampler.kind")
         if tab != "sweep":
-            controls.schedule()
-            controls.control("sampler.sigma_rule", "sampler.step")
+            controls.control("schedule.T", "schedule.beta", "sampler.sigma_rule", "sampler.step")
         controls.control("model.kind")
         if controls.experiment.guidance.kind != "none":
             controls.control("guidance.kind", "guidance.scale", "guidance.method")
