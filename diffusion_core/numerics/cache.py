@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from inspect import unwrap
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -109,7 +108,7 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
 
 def is_cached(function: Callable[..., Any], *args: Any) -> bool:
     """Whether a `cached` function would answer these arguments without computing."""
-    return _key(unwrap(function), args, {}) in RESULTS
+    return _key(vars(function)["__wrapped__"], args, {}) in RESULTS
 
 
 _skip: ContextVar[Callable[[], bool]] = ContextVar("skip", default=lambda: False)
