@@ -39,6 +39,6 @@ else:
         runs = list(named.values())
         with place:
             chart(figure_of(*runs), about)
-    score_table("Sampler", named, ["model_calls"])
+    score_table("Sampler", named, "model_calls")
     readouts.start_warning(runs[0])
     race_verdict(line, runs)

@@ -29,7 +29,7 @@ else:
         process = view_control("process")
     controls = ExperimentControls(process, guided=True)
     with st.sidebar:
-        controls.control("sampler.kind")
+        controls.control("sampler.kind", "schedule.kind")
         if tab != "sweep":
             controls.control("schedule.T", "schedule.beta", "sampler.sigma_rule", "sampler.step")
         controls.control("model.kind")

@@ -1,6 +1,6 @@
 """The Samplers page's controls, and the experiments that it races, with their scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import streamlit as st
 
@@ -50,10 +50,10 @@ def racers(with_metric: bool) -> tuple[list[Experiment], str, bool]:
     return runs, metric, bool(calls)
 
 
-def score_table(what: str, runs: dict[str, Experiment], further: Sequence[str] = ()) -> None:
-    """Each run's distances and any `further` metrics, over their floors."""
+def score_table(what: str, runs: dict[str, Experiment], *further: str) -> None:
+    """Each run's `further` metrics and its distances, over their floors."""
     first = next(iter(runs.values()))
-    names = [*distances_in_order(first.dataset), *further]
+    names = [*further, *distances_in_order(first.dataset)]
 
     def cells(values: Mapping[str, float | None]) -> list[str]:
         found = (values.get(name) for name in names)

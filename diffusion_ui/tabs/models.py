@@ -37,7 +37,7 @@ def models_tab() -> None:
     runs = readouts.surviving(_trained(runs))
 
     chart(views.side_by_side(*runs.values(), titles=tuple(runs)), "Each model's samples")
-    score_table("Model", runs, ["novelty"] * (not e.dataset.space.binned))
+    score_table("Model", runs, *["novelty"] * (not e.dataset.space.binned))
     st.caption(
         "DDIM adds no noise, so the model alone decides where a start ends. The ideal model "
         "returns training points, and the Gaussian knows only their mean and covariance. The "
