@@ -57,10 +57,16 @@ def test_noise_free_metrics_are_given_only_where_they_are_right():
     def unseeded(denoise, y, sigmas, rng):
         return ancestral(denoise, y, sigmas, np.random.default_rng())
 
+    def seeded(denoise, y, sigmas, rng):
+        return ancestral(denoise, y, sigmas, np.random.default_rng(0))
+
+    row = sweep(E, {"seed": [0]}, sampler=seeded)[0]
+    assert row["tv"] == run(E, sampler=seeded).metrics["tv"]
+
     def normalising(denoise, y, sigmas, rng):
         return euler(denoise, y / y.std() * sigmas[0], sigmas, rng)
 
-    for loop in (ancestral, unseeded, normalising):
+    for loop in (ancestral, unseeded, seeded, normalising):
         metrics = run(E, sampler=loop).metrics
         assert metrics["kl"] is metrics["tv_noise_free"] is metrics["neg_elbo"] is None
         assert "its own noise" in metrics.why_unavailable("kl")

@@ -31,15 +31,16 @@ def loop_particles(
 
 
 def rehearse_loop(e: Experiment, loop: Loop) -> DryRun:
-    """A loop is traceable if a point's fate depends neither on the noise nor on other points."""
+    """A loop is traceable if a point's fate depends neither on the noise nor on other points.
+    The points change rows, as a loop that seeds its own generator ties its noise to the row."""
     z = normals(generator(Stream.REFERENCE), (128, e.dataset.dim))
     z *= e.noise_schedule.start_std(e.levels[0])
-    others = np.concatenate([z[:64], z[64:] / 2])
+    others = np.concatenate([z[64:] / 2, z[:64]])
     first, second = (
         loop_particles(e, loop, start, generator(Stream.REFERENCE, seed))
         for seed, start in enumerate([z, others], 1)
     )
-    same = np.allclose(first.final[:64], second.final[:64], 0, 1e-4 * e.dataset.finest)
+    same = np.allclose(first.final[:64], second.final[64:], 0, 1e-4 * e.dataset.finest)
     assert first.record
     return DryRun(first.record.calls, not same, same, first.record.frames, first.record.levels)
 
