@@ -75,6 +75,33 @@ def test_noise_free_metrics_are_given_only_where_they_are_right():
     assert dropout.metrics["kl"] is None
 
 
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda x, s: 1 - x.mean(),
+        lambda x, s: (s > 1) * x.std(),
+        lambda x, s: 0.01 * np.random.default_rng(0).normal(size=x.shape),
+    ],
+)
+def test_a_model_that_depends_on_its_batch_is_judged_by_samples(slip):
+    def model(y, sigma):
+        x = E.truth.denoise(y, sigma)
+        return x + slip(x, sigma)
+
+    e = E.replace({"sampler.kind": "ddpm", "sampler.steps": 8})
+    metrics = run(e, model=model).metrics
+    for name in ("tv_noise_free", "kl", "ode_kl", "neg_elbo"):
+        assert metrics[name] is None and "batch" in metrics.why_unavailable(name)
+    assert sweep(e, {"seed": [0]}, model=model)[0]["tv"] == metrics["tv"]
+
+
+def test_rounding_that_follows_the_batch_costs_no_density():
+    def model(y, sigma):
+        return E.truth.denoise(y, sigma) + 1e-6 * y * (len(y) % 5)
+
+    assert run(E, model=model).metrics["kl"] == pytest.approx(run(E).metrics["kl"], rel=0.02)
+
+
 def test_a_table_entry_that_draws_its_own_noise_has_no_density(monkeypatch):
     def steps(denoise, levels, settings):
         rng = np.random.default_rng(0)

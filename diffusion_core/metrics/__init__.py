@@ -8,6 +8,7 @@ from diffusion_core.guidance import class_share
 from diffusion_core.metrics import distances, elbo, likelihood
 from diffusion_core.metrics.novelty import novelty
 from diffusion_core.numerics.cache import cached
+from diffusion_core.sampling.model_trial import why_not_pointwise
 from diffusion_core.sampling.runs import densities, particles, record, resamples, why_no_density
 
 
@@ -40,7 +41,7 @@ def _needs_ddpm(e: Experiment) -> str | None:
         return "The ELBO belongs to ancestral sampling (DDPM)."
     if e.sampler.sigma_rule == "fixed" and e.sampler.sigma_t < 1e-9:
         return "With σₜ = 0 the bound is infinite."
-    return _needs_bins(e)
+    return _needs_bins(e) or why_not_pointwise(e)
 
 
 def _needs_training_set(e: Experiment) -> str | None:

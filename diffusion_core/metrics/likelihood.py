@@ -17,6 +17,7 @@ from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.streams import Stream, generator
 from diffusion_core.numerics.threads import single_threaded
 from diffusion_core.sampling import ode
+from diffusion_core.sampling.model_trial import why_not_pointwise
 from diffusion_core.schedules import CLEAN
 
 _NODES = 600
@@ -39,7 +40,7 @@ def why_no_likelihood(e: Experiment) -> str | None:
         return "The ODE's likelihood would take too long with so large a network."
     if e.model_kind.own and not np.allclose(first_answers(e), _answers(e), 1e-6, 1e-7):
         return "The model gives different answers for the same point: it is random, or has changed."
-    return None
+    return why_not_pointwise(e)
 
 
 def _answers(e: Experiment) -> Array:

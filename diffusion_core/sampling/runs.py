@@ -10,7 +10,6 @@ from diffusion_core.experiment import Experiment
 from diffusion_core.guidance import Observed
 from diffusion_core.guidance_kinds import METHODS
 from diffusion_core.mixture import Mixture
-from diffusion_core.models import make_model
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.numerics.cache import cached
 from diffusion_core.numerics.portable import portable
@@ -20,6 +19,7 @@ from diffusion_core.samplers.steps import Denoiser, Step
 from diffusion_core.sampling.density import Density, carry_density
 from diffusion_core.sampling.dry_run import DryRun, dry_run
 from diffusion_core.sampling.loop_runs import loop_densities, loop_particles, rehearse_loop
+from diffusion_core.sampling.model_trial import why_not_pointwise
 from diffusion_core.sampling.particles import Particles, carry_particles
 from diffusion_core.sampling.smc import carry_weighted
 from diffusion_core.schedules import Level
@@ -103,19 +103,13 @@ def why_no_density(e: Experiment) -> str | None:
         return "The sampler's density is computed in 1D only."
     if resamples(e):
         return "Resampled particles depend on each other."
-    if e.model_kind.own and _model_is_random(e):
-        return "The model gives different answers for the same point."
+    if reason := why_not_pointwise(e):
+        return reason
     if not rehearsal(e).traceable:
         return "The sampler draws its own noise, or its samples depend on each other."
     if e.sampler_kind.history and rehearsal(e).noisy:
         return "With both noise and history, the density at one level does not decide the next."
     return None
-
-
-@cached
-def _model_is_random(e: Experiment) -> bool:
-    model, y = make_model(e.training), e.dataset.truth.sample(16, generator(Stream.REFERENCE))
-    return not np.allclose(model(y, e.levels[-2].sigma), model(y, e.levels[-2].sigma), 1e-6, 1e-7)
 
 
 @portable
