@@ -90,6 +90,8 @@ def damaged(source: Dataset, number: int, mask: str, blur: float, noise: float) 
     """
     if source.shape is None:
         raise SettingError("guidance.kind", "picture needs data that is pictures, such as digits")
+    if source.judge:  # the noise is given in the usual units
+        noise *= float(source.judge.scale[0] / source.scale[0])
     if blur:
         down, across = (_waves(size, blur) for size in source.shape)
         basis: Array = np.kron(down[0], across[0])

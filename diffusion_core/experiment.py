@@ -101,8 +101,6 @@ class Experiment:
         if model is None and sampler is None and not self.own:
             return self
         changes: dict[str, Any] = {} if model is None else {"model.kind": "exact"}
-        if model is not None and self.data.points:
-            changes |= {"data.scales": ["linear"], "data.decorrelate": False}
         e, had = self.replace(changes), self.own or OwnCode.of(None, None)
         sampler = sampler or (had.sampler.loop if had.sampler else None)
         uses_model = model is not None or bool(had.model)
@@ -167,13 +165,14 @@ class Experiment:
     @cached_property
     def source(self) -> Dataset:
         """The data that the model learns from."""
-        dataset = load_dataset(self.data)
-        return self.own.framed(dataset) if self.own else dataset
+        return self.own.load(self.data) if self.own else load_dataset(self.data)
 
     @cached_property
     def dataset(self) -> Dataset:
         """What the samples are judged against: the source, a class of it, or a posterior."""
-        return self.guidance_kind.target(self.source, self.guidance)
+        target, judge = self.guidance_kind.target, self.source.judge
+        dataset = target(self.source, self.guidance)
+        return replace(dataset, judge=target(judge, self.guidance)) if judge else dataset
 
     @property
     def guidance_kind(self) -> GuidanceKind:

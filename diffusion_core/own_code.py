@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from diffusion_core.data.dataset import Dataset
+from diffusion_core.data.framing import framed_dataset
+from diffusion_core.data.kinds import load_dataset
+from diffusion_core.data.settings import DataSettings
 from diffusion_core.kinds import Values
 from diffusion_core.models import ModelKind
 from diffusion_core.models.own import AdaptedNetwork, Denoise, OwnModel, name_of
@@ -54,14 +55,16 @@ class OwnCode:
         rest = {key: value for key, value in changes.items() if key not in names}
         return replace(self, model=model, sampler=sampler), rest
 
-    def framed(self, dataset: Dataset) -> Dataset:
-        """Points in working units in which the model's noise, alike on all axes, stays alike.
-        An adapted network also knows only its own schedule, in the points' own units."""
-        if self.denoise is None or not dataset.estimated:
-            return dataset
-        if isinstance(self.denoise, AdaptedNetwork):
-            return dataset.in_units(np.zeros(dataset.dim), np.ones(dataset.dim))
-        return dataset.in_units(dataset.centre, np.full(dataset.dim, dataset.scale.max()))
+    @property
+    def has_schedule(self) -> bool:
+        """An adapted network knows only the schedule it was trained on, in the data's own units."""
+        return isinstance(self.denoise, AdaptedNetwork)
+
+    def load(self, data: DataSettings) -> Dataset:
+        """The data in working units that suit the model."""
+        if self.denoise is None:
+            return load_dataset(data)
+        return framed_dataset(data, own_units=self.has_schedule)
 
 
 def _model_kind(denoise: Denoise) -> ModelKind:

@@ -56,8 +56,8 @@ class Result:
     @property
     def mode_masses(self) -> tuple[Array, Array]:
         """The share of each mode in the samples, and in the truth."""
-        dataset = self.experiment.dataset
-        found = distances.mode_masses(dataset.truth, self._particles.final)
+        dataset, samples = self.experiment.dataset.judged(self._particles.final)
+        found = distances.mode_masses(dataset.truth, samples)
         return found, distances.reference(dataset).modes.copy()
 
     @property
@@ -96,7 +96,7 @@ class Evaluation:
 
 def evaluate(experiment: Experiment, samples: ArrayLike) -> Evaluation:
     """Score any samples, an array or a tensor, against the experiment's data."""
-    data = experiment.dataset
+    data = experiment.dataset.judge or experiment.dataset
     x = checked_rows(samples, data.dim, "samples", data.shape)
     z = data.working(x)
     metrics: dict[str, float | None] = {

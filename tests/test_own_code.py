@@ -219,6 +219,41 @@ def test_a_model_works_in_the_points_own_units(mean, std):
         assert result.samples.std(0) == pytest.approx(std, rel=0.06)
 
 
+NORMAL = np.random.default_rng(0).normal(size=(600, 2))
+CLASSES = {"labels": np.where(NORMAL[:, 0] > 0, "a", "b").tolist()}
+
+
+@pytest.mark.parametrize("adapted", [False, True])
+@pytest.mark.parametrize(
+    ("data", "guidance"),
+    [
+        ({"points": NORMAL * [21, 0.01] + 2000}, {}),
+        ({"points": np.exp(NORMAL[:, 0]), "scales": ["log"]}, {}),
+        ({"points": NORMAL @ [[1, 1], [0, 0.01]], "decorrelate": True}, {}),
+        ({"points": NORMAL * [21, 1]}, {"kind": "observation"}),
+        ({"points": NORMAL * [21, 1], **CLASSES}, {"kind": "class"}),
+        ({"pictures": NORMAL.reshape(-1, 4, 4) * 30 + 100}, {}),
+    ],
+    ids=["uneven", "log", "decorrelated", "observed", "class", "pictures"],
+)
+def test_samples_score_the_same_in_run_and_evaluate(data, guidance, adapted):
+    e = experiment(data, sampler=FEW | {"steps": 4, "n_samples": 300}, guidance=guidance)
+    model = as_denoiser(lambda z, t: np.tanh(z), e, "x") if adapted else lambda y, s, label=0: y
+    if adapted and e.guidance_kind.labelled:
+        return  # as_denoiser passes no label
+    result = run(e, model=model)
+    for scored in (evaluate(e, result.samples), evaluate(result.experiment, result.samples)):
+        assert scored.metrics == {name: result.metrics[name] for name in scored.metrics}
+        assert scored.floors == result.floors
+
+
+def test_a_density_is_scored_on_the_points_usual_scale():
+    e = experiment({"points": np.exp(NORMAL[:, 0] / 4), "scales": ["log"]}, sampler=FEW)
+    metrics = run(e, model=e.replace({"data.scales": ["linear"]}).truth.denoise).metrics
+    assert metrics["tv_noise_free"] == pytest.approx(metrics["tv"], abs=0.03)
+    assert metrics["w1_noise_free"] == pytest.approx(metrics["w1"], abs=0.01)
+
+
 def test_the_truth_is_in_the_datas_units():
     truth, y = experiment("gaussian").truth, np.array([-1.0, 2.0])
     assert truth.log_density(y, 0.8) == pytest.approx(stats.norm.logpdf(y, 0.5, 1))

@@ -60,6 +60,7 @@ class Dataset:
     pool_classes: Array | None = None  # for each point, its place in `classes`
     held_out_classes: Array | None = None
     shape: tuple[int, int] | None = None  # of a picture
+    judge: "Dataset | None" = None  # the same data in its usual units, if these are not those
 
     @property
     def centre(self) -> Array:
@@ -93,7 +94,13 @@ class Dataset:
     def without_points(self, key: str) -> "Dataset":
         """Under a new key, with the truth alone to be judged against."""
         return replace(
-            self, key=key, pool=None, held_out=None, pool_classes=None, held_out_classes=None
+            self,
+            key=key,
+            pool=None,
+            held_out=None,
+            pool_classes=None,
+            held_out_classes=None,
+            judge=None,
         )
 
     @cached_property
@@ -128,10 +135,14 @@ class Dataset:
 
     def working(self, samples: Array) -> Array:
         """Any samples in working units. One whose sign a log scale cannot hold lies far outside."""
-        far = FARTHEST if self.estimated else 1e15
+        far = FARTHEST if self.estimated and not self.judge else 1e15
         with np.errstate(invalid="ignore", divide="ignore"):
             z = np.nan_to_num(self.from_units(samples), nan=-far)
         return z.clip(-far, far).astype(np.float32)
+
+    def judged(self, z: Array) -> tuple["Dataset", Array]:
+        """The data set that scores the points z, and z in its working units."""
+        return (self.judge, self.judge.working(self.to_units(z))) if self.judge else (self, z)
 
     def in_units(self, centre: Array, scale: Array) -> "Dataset":
         """The same data in other working units. Its own must be linear along each axis, and
@@ -164,6 +175,11 @@ class Dataset:
         if self.units.slope:
             along, across = self.units.axis_names(columns)
             notes.append(f"The model, errors and charts work on {along} and {across}.")
+        if self.judge and (any(self.judge.units.logs) or self.judge.units.slope):
+            notes.append(
+                "Your model works on a linear scale. Its errors are measured on the points' "
+                "log-like or decorrelated scale, as those of any other model are."
+            )
         if self.outside:
             notes.append(f"Points outside the chart of the data: {self.outside:,}.")
         if self.moved:
@@ -196,6 +212,7 @@ def _of_class(dataset: Dataset, label: str) -> Dataset:
         held_out=held_out,
         pool_classes=None if pool is None else np.zeros(len(pool), np.uint8),
         held_out_classes=None if held_out is None else np.zeros(len(held_out), np.uint8),
+        judge=dataset.judge and dataset.judge.of_class(label),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from diffusion_core.data.dataset import training_set
 from diffusion_core.experiment import Experiment
 from diffusion_core.guidance import class_share
 from diffusion_core.metrics import distances, elbo, likelihood
@@ -55,6 +56,22 @@ def _needs_class(e: Experiment) -> str | None:
 
 def _needs_gaussian_start(e: Experiment) -> str | None:
     return "It is infinite for a uniform start." if e.sampler.start == "uniform" else _needs_bins(e)
+
+
+def _novelty(e: Experiment) -> float | None:
+    dataset, samples = e.dataset.judged(particles(e).final)
+    training = training_set(e.source.judge or e.source, e.data.n_train, e.seed)
+    return novelty(dataset, training, samples)
+
+
+def _purity(e: Experiment) -> float:
+    source, samples = e.source.judged(particles(e).final)
+    return class_share(source.truth, e.guidance.label, samples)
+
+
+def _spread(e: Experiment) -> float:
+    dataset, samples = e.dataset.judged(particles(e).final)
+    return float(samples.var(0, float).sum() / dataset.truth.variance.sum()) ** 0.5
 
 
 @dataclass(frozen=True)
@@ -142,19 +159,19 @@ METRICS = {
         "Novelty",
         "The samples' distance to the training points, over that of unseen data. Near 0 the model "
         "has memorised; near 1 it has not.",
-        lambda e: novelty(e.dataset, e.training.points, particles(e).final),
+        _novelty,
         _needs_training_set,
     ),
     "purity": Metric(
         "Purity",
         "The chance that a perfect classifier gives the class, on average over the samples.",
-        lambda e: class_share(e.source.truth, e.guidance.label, particles(e).final),
+        _purity,
         _needs_class,
     ),
     "spread": Metric(
         "Spread",
         "The samples' root-mean-square distance from their mean, over that of the class.",
-        lambda e: (particles(e).final.var(0, float).sum() / e.dataset.truth.variance.sum()) ** 0.5,
+        _spread,
         _needs_class,
     ),
     "ess": Metric(

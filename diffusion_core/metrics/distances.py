@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import wraps
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -18,6 +20,7 @@ from diffusion_core.sampling.density import Density
 
 _SLICES = 16
 _PRINCIPAL = 32  # directions along which the Fréchet distance compares whole covariances
+_FINE = 2**17  # quantiles that stand for a density
 _SHARES = (np.arange(8192) + 0.5) / 8192
 
 
@@ -108,6 +111,21 @@ def _true_quantiles(dataset: Dataset, count: int) -> Array:
     return np.array([np.interp(shares, *cdf) for cdf in reference(dataset).cdfs], np.float32)
 
 
+def _judged(distance: Callable[[Dataset, Any], float]) -> Callable[[Dataset, Any], float]:
+    """Measured in the data's usual units, whichever the model works in."""
+
+    @wraps(distance)
+    def measure(dataset: Dataset, output: Array | Density) -> float:
+        if not dataset.judge:
+            return distance(dataset, output)
+        if isinstance(output, Density):  # its cells would not stay even on another scale
+            output = output.quantiles((np.arange(_FINE) + 0.5) / _FINE)[:, None]
+        return distance(*dataset.judged(output))
+
+    return measure
+
+
+@_judged
 def total_variation(dataset: Dataset, output: Array | Density) -> float:
     """Half the summed difference of the bins' masses; all outside the bins is one more bin."""
     if isinstance(output, Density):
@@ -118,6 +136,7 @@ def total_variation(dataset: Dataset, output: Array | Density) -> float:
     return float(np.abs(difference).sum() + abs(difference.sum())) / 2
 
 
+@_judged
 def wasserstein(dataset: Dataset, output: Array | Density) -> float:
     """The mean gap between quantiles, in the data's units. Above 1D, the mean over several
     directions, in working units, as the columns' own units may differ."""
@@ -130,12 +149,14 @@ def wasserstein(dataset: Dataset, output: Array | Density) -> float:
     return float(gap * (dataset.scale[0] if dataset.dim == 1 else 1))
 
 
+@_judged
 def mode_error(dataset: Dataset, samples: Array) -> float:
     """The share of the samples that would have to change mode."""
     gaps = mode_masses(dataset.truth, samples) - reference(dataset).modes
     return round(float(np.abs(gaps).sum()) / 2, 7)  # below that it is float32's rounding
 
 
+@_judged
 def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:
     """How far each component's share, centre and width are from the truth's, from 0 to 1."""
     if isinstance(output, Density):
@@ -145,6 +166,7 @@ def mode_mismatch(dataset: Dataset, output: Array | Density) -> float:
     return hellinger(fit, _true_fit(dataset))
 
 
+@_judged
 def frechet_distance(dataset: Dataset, samples: Array) -> float:
     """Between Gaussians with the samples' and the truth's moments, in working units."""
     found = Moments.of_points(samples, principal_directions(dataset))
@@ -183,6 +205,7 @@ def chosen_distance(dataset: Dataset, name: str | None) -> str:
 def leading_distance(dataset: Dataset) -> str:
     """The distance to show first: tv, unless its bins are too many to fill, as in 2D, or so wide
     that one of them can hide a mode."""
+    dataset = dataset.judge or dataset
     if not dataset.space.binned:
         return "w1"
     if _true_fit(dataset).spike_share > 0.1:  # beside a spike, any width would be gross
@@ -208,6 +231,8 @@ def kl_divergence(truth: Mixture, output: Density) -> float:
 def floors(dataset: Dataset, count: int) -> dict[str, float]:
     """What `count` perfect samples score, averaged over a few draws. For points, perfect samples
     are training points, so this includes the held-out set's own noise."""
+    if dataset.judge:
+        return floors(dataset.judge, count)
     rng = generator(Stream.REFERENCE)
     measures, scores = sample_metrics(dataset), []
     draws = 400_000 // dataset.dim**3 if dataset.space.binned else 1_100_000 // dataset.dim

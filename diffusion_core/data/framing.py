@@ -1,0 +1,31 @@
+"""Working units for a user's model, whose noise is alike on all axes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from diffusion_core.data.dataset import Dataset
+from diffusion_core.data.kinds import load_dataset
+from diffusion_core.data.settings import DataSettings
+from diffusion_core.numerics.cache import cached
+
+
+def framed_dataset(data: DataSettings, own_units: bool) -> Dataset:
+    """Linear, with one scale for all axes. Samples are still judged in the data's usual units."""
+    usual = load_dataset(data)
+    if not usual.estimated:
+        return usual
+    bent = any(usual.units.logs) or usual.units.slope
+    linear = load_dataset(replace(data, scales=("linear",), decorrelate=False)) if bent else usual
+    return _framed(linear, usual, own_units)
+
+
+@cached
+def _framed(linear: Dataset, usual: Dataset, own_units: bool) -> Dataset:
+    if own_units:
+        framed = linear.in_units(np.zeros(linear.dim), np.ones(linear.dim))
+    else:
+        framed = linear.in_units(linear.centre, np.full(linear.dim, linear.scale.max()))
+    if framed.key == usual.key:
+        return usual
+    return replace(framed, key=f"{framed.key} judged by {usual.key}", judge=usual)
