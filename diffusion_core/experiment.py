@@ -101,11 +101,11 @@ class Experiment:
         if model is None and sampler is None and not self.own:
             return self
         changes: dict[str, Any] = {} if model is None else {"model.kind": "exact"}
-        e, had = self.replace(changes), self.own or OwnCode.of(None, None)
+        had = self.own or OwnCode.of(None, None)
         sampler = sampler or (had.sampler.loop if had.sampler else None)
         uses_model = model is not None or bool(had.model)
-        vars(e)["own"] = OwnCode.of(had.denoise if model is None else model, sampler, uses_model)
-        return e
+        own = OwnCode.of(had.denoise if model is None else model, sampler, uses_model)
+        return self._changed(changes, own)
 
     def to_dict(self) -> dict[str, Any]:
         """The saved-file format, with every setting spelled out."""
@@ -133,10 +133,15 @@ class Experiment:
         again, and a new kind drops the settings that it does not read.
         """
         own, changes = self.own.changed(changes) if self.own else (None, changes)
+        return self._changed(changes, own)
+
+    def _changed(self, changes: Mapping[str, Any], own: OwnCode | None) -> "Experiment":
         sections = Sections(*(getattr(self, name) for name in SECTIONS))
-        seed = changes.get("seed", self.seed)
-        e = Experiment.from_dict(changed(self.given, sections, changes) | {"seed": seed})
-        vars(e)["own"] = own
+        given = checked(changed(self.given, sections, changes))
+        seed = check_setting("seed", changes.get("seed", self.seed))
+        sections = resolve(given, FORMAT, own.load, own.has_schedule) if own else resolve(given)
+        e = object.__new__(Experiment)
+        vars(e).update(sections._asdict(), seed=seed, given=given, own=own)
         return e
 
     def unsampled(self, **changes: Any) -> "Experiment":

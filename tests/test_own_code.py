@@ -247,6 +247,21 @@ def test_samples_score_the_same_in_run_and_evaluate(data, guidance, adapted):
         assert scored.floors == result.floors
 
 
+@pytest.mark.parametrize("sampler", ["ddpm", "euler"])
+def test_defaults_follow_a_narrow_column_for_a_users_model(sampler):
+    points = NORMAL * [21, 0.01]
+    e = experiment({"points": points}, sampler={"kind": sampler, "n_samples": 500})
+    spread = points.std(0)
+    result = run(e, model=lambda y, s: spread**2 / (spread**2 + s**2) * y)
+    assert result.samples.std(0) == pytest.approx(spread, rel=0.1)
+
+
+def test_a_given_schedule_stands_and_so_does_an_adapted_networks():
+    e = experiment({"points": NORMAL * [21, 0.01]})
+    assert e.using(as_denoiser(lambda z, t: z, e)).schedule == e.schedule
+    assert e.replace({"schedule.T": 70}).using(e.truth.denoise).schedule.T == 70
+
+
 def test_a_density_is_scored_on_the_points_usual_scale():
     e = experiment({"points": np.exp(NORMAL[:, 0] / 4), "scales": ["log"]}, sampler=FEW)
     metrics = run(e, model=e.replace({"data.scales": ["linear"]}).truth.denoise).metrics

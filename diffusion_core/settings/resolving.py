@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from diffusion_core.data.dataset import Dataset
 from diffusion_core.data.kinds import load_dataset
+from diffusion_core.data.settings import DataSettings
 from diffusion_core.errors import SettingError
 from diffusion_core.guidance_kinds import GUIDANCE
 from diffusion_core.kinds import Values, specs
@@ -38,19 +40,26 @@ def checked(settings: Mapping[str, Any]) -> Given:
     return given
 
 
-def resolve(given: Given, version: int = FORMAT) -> Sections:
-    """Fill in the defaults of a format, each section from those before it, and apply the rules."""
+def resolve(
+    given: Given,
+    version: int = FORMAT,
+    load: Callable[[DataSettings], Dataset] = load_dataset,
+    usual_schedule: bool = False,
+) -> Sections:
+    """Fill in the defaults of a format, each section from those before it, and apply the rules.
+    They follow the data as `load` gives it, but for a `usual_schedule`."""
     usual = format_1 if version == 1 else defaults
     data = _section("data", given, "book", usual.data_defaults)
-    dataset = load_dataset(data)
+    dataset = load(data)
+    noised = load_dataset(data) if usual_schedule else dataset
     paired = ModelSettings(**given["model"]).paired
     sampler = _kind("sampler", given["sampler"], "euler" if paired else "ddpm")
     # A source's own schedule may end in noise for its whole data, but not for a part of it.
     whole = not GUIDANCE[_kind("guidance", given["guidance"], "none")].keys
-    aim = dataset if whole else replace(dataset, schedule=None)
+    aim = noised if whole else replace(noised, schedule=None)
     kind = "flow" if paired else usual.schedule_kind(aim, sampler)
     noise = _section(
-        "schedule", given, kind, lambda own: usual.schedule_defaults(own, dataset, sampler)
+        "schedule", given, kind, lambda own: usual.schedule_defaults(own, noised, sampler)
     )
     schedule, ode = make_schedule(noise), bool(SAMPLERS[sampler].order)
     model = _section(
@@ -61,10 +70,11 @@ def resolve(given: Given, version: int = FORMAT) -> Sections:
     )
     sampling = defaults.paired_sampler_defaults if paired else usual.sampler_defaults
     steps = _section("sampler", given, sampler, lambda own: sampling(own, dataset, schedule))
+    judge = dataset.judge or dataset
     guided = _section(
-        "guidance", given, "none", lambda own: GUIDANCE[own["kind"]].adapt(own, dataset)
+        "guidance", given, "none", lambda own: GUIDANCE[own["kind"]].adapt(own, judge)
     )
-    GUIDANCE[guided.kind].target(dataset, guided)  # which refuses what does not fit the data
+    GUIDANCE[guided.kind].target(judge, guided)  # which refuses what does not fit the data
     sections = Sections(data, noise, model, steps, guided)
     for key, problem in conflicts(sections, dataset, schedule):
         raise SettingError(key, problem)
