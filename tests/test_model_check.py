@@ -102,6 +102,24 @@ def test_points_are_checked_in_their_own_units():
     assert check and check.sigmas[-1] > 40 and "estimate" in repr(check)
 
 
+def test_under_guidance_each_call_is_compared_with_its_own_truth():
+    whole = Experiment.from_dict({"data": {"means": [-1, 1], "stds": [0.5], "labels": ["a", "b"]}})
+    e = whole.replace({"guidance.kind": "class", "guidance.label": "b"})
+
+    def check(plain, labelled):
+        return check_model(
+            e, lambda y, s, label=None: (labelled if label else plain).truth.denoise(y, s)
+        )
+
+    assert check(whole, e).errors.max() < 1e-9
+    for wrong, call in ((whole, "With the label 'b'"), (e, "Without a label")):
+        found = check(wrong, wrong)
+        assert not found and found.findings[0].startswith(call) and len(found.findings) == 2
+    observed = whole.replace({"guidance.kind": "observation"})
+    assert check_model(observed, whole.truth.denoise).errors.max() < 1e-9
+    assert not check_model(observed, observed.truth.denoise)
+
+
 def test_bad_input_is_named():
     with pytest.raises(OwnCodeError, match="NaN"):
         check_model(DEFAULT, lambda y, sigma: y * math.nan)

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from diffusion_core.analysis.checks import ModelCheck
+from diffusion_core.data.truth import Truth
 from diffusion_core.data.units import Units
 from diffusion_core.experiment import Experiment
 from diffusion_core.models.own import ESTIMATES, AdaptedNetwork, Denoise, OwnModel, name_of
@@ -56,17 +57,17 @@ class _Reading:
 class _Probe:
     """Noisy data and its exact denoising on a few of the schedule's levels, in the data's units."""
 
-    def __init__(self, e: Experiment, denoise: Denoise, seed: int) -> None:
-        e = e.using(model=denoise)
+    def __init__(self, e: Experiment, denoise: Denoise, label: str | None, seed: int) -> None:
+        truth = Truth(e.source if label is None else e.source.of_class(label))
         self.schedule = e.noise_schedule
-        self.unit = float(e.dataset.scale[0])  # of σ
-        self.model = OwnModel(denoise, Units.identity(e.dataset.dim))
+        self.unit = float(e.source.scale[0])  # of σ
+        self.model = OwnModel(denoise, Units.identity(e.source.dim), label)
         self.levels = _spread_levels(self.schedule)
         self.sigmas = self.unit * np.array([level.sigma for level in self.levels])
-        x = e.truth.sample(_POINTS, seed)
+        x = truth.sample(_POINTS, seed)
         noise = generator(Stream.SAMPLING, seed).standard_normal(x.shape)
         self.inputs = [x + sigma * noise for sigma in self.sigmas]
-        self.exact = list(map(e.truth.denoise, self.inputs, self.sigmas))
+        self.exact = list(map(truth.denoise, self.inputs, self.sigmas))
         # Predicting noise magnifies errors in D by σ, and predicting x leaves some at σ = 0.
         self.scales = np.hypot(self.sigmas, math.sqrt(x.var(0).mean()) / 2)
         self._outputs: dict[tuple[Level, bool, bool], Array] = {}
@@ -100,20 +101,30 @@ def check_model(
     experiment: Experiment, denoise: Denoise, *, tolerance: float = TOLERANCE, seed: int = 0
 ) -> ModelCheck:
     """Whether `denoise(y, sigma)` is near the exact denoiser on all of the experiment's noise
-    levels, and if not, why. The result is true if it is."""
+    levels, and if not, why. The result is true if it is. Under guidance by class, it is also
+    called with the label, and compared with that class's."""
     if not isinstance(experiment, Experiment) or not callable(denoise):
         raise TypeError("check_model takes an experiment, then a function denoise(y, sigma)")
     if not 0 < tolerance < math.inf:
         raise ValueError(f"tolerance must be a positive number, not {tolerance!r}")
-    with part_of("Checking the model", 0, 1):
-        probe = _Probe(experiment, denoise, seed)
-        errors = probe.errors(_Reading("x", "x", flipped=False, backwards=False, scaled=False))
-        faults = {} if errors.max() <= tolerance else _diagnose(probe, denoise, errors, tolerance)
-    findings = [
-        *faults.values(),
+    e = experiment.using(model=denoise)
+    labels = [None, e.guidance.label] if e.guidance_kind.labelled else [None]
+    faults: list[str] = []
+    findings, each = [], []
+    for number, label in enumerate(labels):
+        with part_of("Checking the model", number, len(labels)):
+            probe = _Probe(e, denoise, label, seed)
+            errors = probe.errors(_Reading("x", "x", flipped=False, backwards=False, scaled=False))
+            found = _diagnose(probe, denoise, errors, tolerance) if errors.max() > tolerance else {}
+        call = "Without a label: " if label is None else f"With the label {label!r}: "
+        findings += [call * (len(labels) > 1) + text for text in found.values()]
+        faults += [fault for fault in found if fault not in faults]
+        each.append(errors)
+    errors = np.max(each, 0)
+    findings.append(
         f"Its largest error is {errors.max():.3f}, at σ = {probe.sigmas[errors.argmax()]:.3g}; "
-        f"the tolerance is {tolerance:g}.",
-    ]
+        f"the tolerance is {tolerance:g}."
+    )
     if experiment.dataset.estimated:
         findings.append("The truth here is an estimate from the points.")
     return ModelCheck(
