@@ -12,6 +12,7 @@ from diffusion_core.data.pictures import Pictures
 from diffusion_core.data.points import Points
 from diffusion_core.data.settings import DataSettings
 from diffusion_core.data.truth import Truth
+from diffusion_core.errors import SettingError
 from diffusion_core.guidance_kinds import GUIDANCE, GuidanceKind, GuidanceSettings
 from diffusion_core.kinds import specs
 from diffusion_core.models import MODELS, ModelKind, Training, make_model
@@ -20,7 +21,7 @@ from diffusion_core.models.own import AdaptedNetwork, Denoise
 from diffusion_core.models.settings import ModelSettings
 from diffusion_core.numerics.cache import RESULTS, Cache
 from diffusion_core.numerics.lazy import cached_property
-from diffusion_core.own_code import Loop, OwnCode
+from diffusion_core.own_code import NO_WEAKER_GUIDE, Loop, OwnCode
 from diffusion_core.samplers import SAMPLERS, SamplerKind
 from diffusion_core.samplers.placement import visited_levels
 from diffusion_core.samplers.settings import SamplerSettings
@@ -140,6 +141,8 @@ class Experiment:
         given = checked(changed(self.given, sections, changes))
         seed = check_setting("seed", changes.get("seed", self.seed))
         sections = resolve(given, FORMAT, own.load, own.has_schedule) if own else resolve(given)
+        if own and own.model and sections.guidance.guide == "weaker":
+            raise SettingError("guidance.guide", NO_WEAKER_GUIDE)
         e = object.__new__(Experiment)
         vars(e).update(sections._asdict(), seed=seed, given=given, own=own)
         return e

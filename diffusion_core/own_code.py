@@ -18,6 +18,10 @@ from diffusion_core.samplers import EVERY_SAMPLER, SamplerKind
 
 Loop = Callable[..., Any]  # (denoise, y, sigmas, rng, **options) → samples
 
+NO_WEAKER_GUIDE = (
+    'cannot be "weaker" with your own model, as no weaker copy of it can be trained here. Set it '
+    'to "all", and answer the call without a label from your own weaker model'
+)
 _MODEL_ADVICE = "train your model further; check_model shows at which σ it errs"
 _LOOP_ADVICE = "take more steps; check_sampler shows whether your sampler converges"
 

@@ -283,6 +283,18 @@ def test_the_truth_is_in_the_datas_units():
         skewed.denoise(y, 1)
 
 
+def test_a_weaker_guide_is_refused_for_a_users_model():
+    e = experiment(
+        {"means": [-1, 1], "labels": ["a", "b"]}, model="network", guidance={"kind": "class"}
+    )
+    weaker = {"guidance.guide": "weaker"}
+    with pytest.raises(ValueError, match=r"guidance\.guide cannot be"):
+        run(e.replace(weaker), model=e.truth.denoise)
+    with pytest.raises(ValueError, match=r"guidance\.guide cannot be"):
+        e.using(e.truth.denoise).replace(weaker)
+    assert e.replace(weaker).using(sampler=euler).guidance.guide == "weaker"
+
+
 def test_evaluate_scores_any_samples():
     assert evaluate(E, run(E).samples[:, 0]).metrics["w1"] == run(E).metrics["w1"]
     perfect, shifted = (evaluate(E, E.truth.sample(20_000) + shift) for shift in (0, 0.5))
