@@ -209,6 +209,12 @@ def test_the_usual_time_follows_the_process(schedule, time):
     assert seen == [pytest.approx(sigma if schedule == "karras" else time)]
 
 
+def test_a_network_that_fails_is_told_its_t():
+    table = as_denoiser(lambda z, t: z * np.ones(200)[t], E)
+    with pytest.raises(ValueError, match=r"t was \d+\.\d+, as this level lies between"):
+        run(E, model=table)
+
+
 @pytest.mark.parametrize(("mean", "std"), [([1e6], [2e4]), ([50, -3], [4, 1])])
 def test_a_model_works_in_the_points_own_units(mean, std):
     mean, std = np.array(mean), np.array(std)

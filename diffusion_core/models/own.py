@@ -145,7 +145,13 @@ class AdaptedNetwork:
         if self.time in ("t", "index") and abs(t - round(t)) < 1e-3:
             t = round(t)  # so that it can index a table
         z = level.signal * as_array(y).astype(float)
-        expected = f"It is called as net(z, t), with z shaped (n, d), and returns {self.predicts}"
+        given = f"{t:.6g}" if isinstance(t, float) else f"{t!s:.60}"
+        expected = (
+            f"It is called as net(z, t), with z shaped (n, d), and returns {self.predicts}. "
+            f"Here t was {given}"
+        )
+        if self.time in ("t", "index") and t != round(t):
+            expected += ", as this level lies between two of the schedule's steps"
         output = guarded(lambda: _call(self.net, z.copy(), t, self._tensors), "model", expected)
         predicted = checked_output(output, z, "model", expected)
         return ESTIMATES[self.predicts](predicted, z, level.signal, level.noise)
