@@ -318,7 +318,7 @@ def test_hidden_sheets_are_skipped_and_a_sheet_can_be_chosen(read):
     assert np.array_equal(points, POINTS) and notes == "Read the sheet 'Sheet', one of 2."
     for sheet in ("More", 1):
         assert read(content, "a.xlsx", sheet=sheet)[0].tolist() == [[7], [9]]
-    with pytest.raises(DataError, match="no visible sheet 'Old'"):
+    with pytest.raises(DataError, match=r"no visible sheet 'Old'; the workbook has '\w+' and '"):
         read(content, "a.xlsx", sheet="Old")
 
 
@@ -330,3 +330,11 @@ def test_a_formatted_empty_cell_takes_no_room(read, cell):
     assert np.array_equal(read(workbook(POINTS.tolist(), paint), "a.xlsx")[0], POINTS)
     with pytest.raises(DataError, match=r"limit|1,000 columns"):
         read(workbook(POINTS.tolist(), lambda book: book.active.__setitem__(cell, 1)), "a.xlsx")
+
+
+def test_messages_list_names_as_prose(read):
+    rows = "".join(f"{n},{x},{x**2},{x**3}\n" for n, x in enumerate(np.sin(np.arange(30)), 1))
+    content = f"student id,a,b,c\n{rows}".encode()
+    assert read(content, "a.csv", columns=["a"])[1].startswith("Took 'student id' for an index")
+    with pytest.raises(DataError, match=r"columns of 'student id', 'a', 'b' and 'c'\."):
+        read(content, "a.csv")

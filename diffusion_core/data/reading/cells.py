@@ -21,6 +21,7 @@ from diffusion_core.data.points import MAX_ROWS
 from diffusion_core.data.reading import MAX_BYTES
 from diffusion_core.data.reading.memory import giving_back, joined, narrowed, packed
 from diffusion_core.data.reading.numbers import looks_numeric, parse_numbers
+from diffusion_core.data.reading.prose import listed
 from diffusion_core.errors import AmbiguousDataError, DataError
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.progress import Progress, report
@@ -134,7 +135,8 @@ def _workbook(content: bytes, wanted: str | int | None, decimal: str | None) -> 
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         if not (fitting := [n for place, n in enumerate(names) if wanted in (None, place, n)]):
-            raise DataError(f"There is no visible sheet {wanted!r}; the workbook has {names}.")
+            known = listed(names)
+            raise DataError(f"There is no visible sheet {wanted!r}; the workbook has {known}.")
         for name in fitting:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False) or [[""]]

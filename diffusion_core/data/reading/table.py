@@ -14,6 +14,7 @@ from diffusion_core.data.reading.ends import holds_names, out_of_line, unlike_re
 from diffusion_core.data.reading.label_columns import LabelColumn
 from diffusion_core.data.reading.memory import giving_back, side_by_side
 from diffusion_core.data.reading.numbers import looks_numeric
+from diffusion_core.data.reading.prose import listed
 from diffusion_core.errors import AmbiguousDataError, DataError, SettingError
 from diffusion_core.numerics.arrays import Array
 from diffusion_core.progress import Progress, report
@@ -38,7 +39,7 @@ class Table:
         found, notes = self.label_columns[name], self.notes
         wanted = tuple(map(str, np.array(labels, object, ndmin=1)))
         if unknown := set(wanted) - set(known := found.labels):
-            raise DataError(f"No row has {min(unknown)!r} in {name!r}, only {list(known[:20])}.")
+            raise DataError(f"No row has {min(unknown)!r} in {name!r}, only {listed(known, 20)}.")
         kept = found.holds(wanted or known)
         if not wanted and not kept.all():
             notes = [*notes, f"Skipped {_rows(self.rows[~kept])}, without a label."]
@@ -65,7 +66,7 @@ class Table:
         name = column if column in known.values() else known.get(str(column).casefold())
         if name is None:
             raise DataError(
-                f"No label column {column!r} in {list(self.label_columns)[:12]}. "
+                f"No label column {column!r}: the file has {listed(self.label_columns)}. "
                 "Such a column holds up to 1,000 different texts, or 50 small whole numbers."
             )
         return name
@@ -76,9 +77,12 @@ class Table:
         wanted = self.suggested if columns is None else np.array(columns, object, ndmin=1).tolist()
         chosen = [known.get(c, known.get(str(c).casefold(), -1)) for c in wanted]
         if -1 in chosen:
-            raise DataError(f"No numeric column {wanted[chosen.index(-1)]!r} in {self.names[:12]}.")
+            missing = wanted[chosen.index(-1)]
+            raise DataError(f"No numeric column {missing!r}: the file has {listed(self.names)}.")
         if len(chosen) not in (1, 2):
-            raise AmbiguousDataError(f"Choose one or two columns of {self.names[:12]}.", "columns")
+            raise AmbiguousDataError(
+                f"Choose one or two columns of {listed(self.names)}.", "columns"
+            )
         return chosen
 
     def select(self, columns: Sequence[str | int] | None = None) -> tuple[Points, list[str]]:
@@ -99,8 +103,8 @@ class Table:
 
 
 def _rows(numbers: Array) -> str:
-    listed = ", ".join(map(str, numbers[:5])) + ", …" * (len(numbers) > 5)
-    return f"row {listed}" if len(numbers) == 1 else f"{len(numbers):,} rows ({listed})"
+    first = ", ".join(map(str, numbers[:5])) + ", …" * (len(numbers) > 5)
+    return f"row {first}" if len(numbers) == 1 else f"{len(numbers):,} rows ({first})"
 
 
 @giving_back()
@@ -140,7 +144,7 @@ def read_table(
     aside = np.array([_is_aside(written.get(c), values[n], n) for n, c in enumerate(numeric)])
     data = np.flatnonzero(~aside | aside.all() | grid.bare)
     if others := [name for place, name in enumerate(names) if place not in data]:
-        notes.append(f"Took {others} for an index, a date or a side note, not for data.")
+        notes.append(f"Took {listed(others)} for an index, a date or a side note, not for data.")
     # Dropped rows are judged too, as a total includes them.
     odd = {} if grid.bare else out_of_line([values[place] for place in data[:6]], body)
     left = pd.Series(odd, dtype=str).drop(list(keep), errors="ignore")
