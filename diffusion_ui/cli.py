@@ -101,6 +101,8 @@ def _progress_bar() -> Iterator[None]:
 
 def _run(path: Path, out: Path) -> None:
     from diffusion_core import run
+    from diffusion_core.metrics import METRICS
+    from diffusion_core.metrics.distances import leading_distance
     from diffusion_ui import export
     from diffusion_ui.export.folder import check_writable, write_all
     from diffusion_ui.figures.views import sampling
@@ -113,8 +115,9 @@ def _run(path: Path, out: Path) -> None:
         report = export.html_page([sampling(experiment)], result)
         texts = export.samples_csv(result), metrics, report
     write_all(out, dict(zip(_OUTPUTS, texts, strict=True)))
-    name, floor = next(iter(result.floors.items()))
-    print(f"{name.upper()} {result.metrics[name]:.4f} (floor {floor:.4f}). Wrote {out}")
+    name = leading_distance(experiment.dataset)
+    label, floor = METRICS[name].label, result.floors[name]
+    print(f"{label} {result.metrics[name]:.4f} (floor {floor:.4f}). Wrote {out}")
 
 
 def _publish_sliders(args: argparse.Namespace) -> None:

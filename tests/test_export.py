@@ -132,3 +132,10 @@ def test_points_cannot_come_from_a_link():
         {"data.points": "1,2", "diffusion.data.kind": "x", "seed": "3"}
     )
     assert values == {"seed": 3} and len(notes) == 2
+
+
+def test_the_command_prints_the_distance_that_its_report_leads_with(tmp_path, capsys):
+    e = experiment("ring", sampler={"n_samples": 50, "steps": 3})
+    (tmp_path / "e.json").write_text(export.experiment_json(e), encoding="utf-8")
+    cli.main(["run", str(tmp_path / "e.json"), "--out", str(tmp_path / "out")])
+    assert capsys.readouterr().out.startswith(f"Mode mismatch {run(e).metrics['mismatch']:.4f} ")
