@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
+from diffusion_core.data.dataset import training_set
 from diffusion_core.data.truth import checked_rows
 from diffusion_core.experiment import Experiment
 from diffusion_core.metrics import Metrics, distances, summary
@@ -103,5 +104,7 @@ def evaluate(experiment: Experiment, samples: ArrayLike) -> Evaluation:
         name: measure(data, z) for name, measure in distances.sample_metrics(data).items()
     }
     if data.pool is not None:
-        metrics["novelty"] = novelty(data, data.pool, z)
+        source = experiment.source.judge or experiment.source
+        training = training_set(source, experiment.data.n_train, experiment.seed)
+        metrics["novelty"] = novelty(data, training, z)
     return Evaluation(experiment, x, metrics, dict(distances.floors(data, len(x))))
