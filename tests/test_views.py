@@ -7,6 +7,8 @@ from diffusion_core.errors import SettingError
 from diffusion_core.samplers import SAMPLERS
 from diffusion_core.sampling.runs import why_no_density
 from diffusion_ui.figures import curves, views
+from diffusion_ui.figures.chart import Chart
+from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.style import series
 
 PLANE = {"kind": "mixture", "weights": [1], "means": [[-1, 0], [1, 1]], "stds": [0.3]}
@@ -85,3 +87,10 @@ def test_the_race_is_at_equal_calls_unless_steps_are_chosen():
 def test_no_two_shades_share_a_place_since_plotly_would_drop_one(data):
     images = views.sampling(quick("ddim", data), True)["layout"]["images"]
     assert len({(image["xref"], image["x"]) for image in images}) == len(images) >= 2
+
+
+@pytest.mark.parametrize(("top", "step"), [(2, None), (100, "D2"), (1e5, 1), (1e20, 3)])
+def test_a_log_axis_has_fewer_ticks_a_decade_the_more_it_holds(top, step):
+    chart = Chart(400)
+    chart.panel("", Axis(), Axis(log=True)).line(range(4), [0, 1, top, float("inf")], "red")
+    assert chart.figure()["layout"]["yaxis"].get("dtick") == step

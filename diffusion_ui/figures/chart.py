@@ -9,6 +9,7 @@ import numpy as np
 from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures.panel import Axis, Panel
 from diffusion_ui.figures.style import Figure, Trace
+from diffusion_ui.figures.ticks import decade_ticks
 
 _MARGIN = {"l": 56, "r": 12, "t": 52, "b": 44}
 
@@ -89,6 +90,11 @@ class Chart:
 
     def figure(self, labels: Sequence[str] = (), shown: int = -1) -> Figure:
         """With a label for each frame, it moves, and opens on the frame `shown`."""
+        for panel in self.panels:
+            for name, axis in ("x", panel.x), ("y", panel.y):
+                if axis.log:
+                    key = f"{name}axis{panel.suffix}"
+                    self.layout[key] |= decade_ticks(panel.reach(name))
         figure: Figure = {"data": self.traces, "layout": self.layout}
         if labels:
             marks = [mark for panel in self.panels for mark in panel.marks]

@@ -36,7 +36,6 @@ def as_the_set_grows(e: Experiment) -> Figure:
     across = Axis(things, (min(7, stages[0].size / 1.5), 1.5 * stages[-1].size), log=True)
     up = Axis("", (-0.05, 1.15 * max([FLOOR, *own])))
     panel = chart.panel("Novelty: 0 is a copy", across, up, (1, 2) if shape else (0, 1))
-    chart.layout[f"xaxis{panel.suffix}"] |= {"dtick": 1, "tickformat": ","}
     panel.line(np.asarray(across.span), [FLOOR] * 2, TRUTH, "Floor: unseen data", dash="dash")
     look = {"mode": "lines+markers", "line": {"color": MODEL}, "marker": {"size": 9}}
     panel.add(panel.xy(sizes, own) | look, "Model")

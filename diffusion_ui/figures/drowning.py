@@ -39,7 +39,6 @@ def drowning(e: Experiment) -> Figure:
     span = min(power.min(), 0.1) / 10, 3 * max(power.max(), levels[-1].noise ** 2)
     across = Axis("cycles per picture: coarse to fine", (0, max(cycles[-1], 0.5)))
     panel = chart.panel("Spectrum", across, Axis("variance", span, log=True), (2, 3))
-    chart.layout[f"yaxis{panel.suffix}"]["dtick"] = 1
     signal, noise = np.array([(level.signal, level.noise) for level in levels]).T[..., None] ** 2
     unseen = span[0] / 2  # a log axis has no place for 0
     name = "Estimated data" if data.estimated else "Data"

@@ -45,6 +45,12 @@ def _tiled(pictures: Array, columns: int) -> Image.Image:
     return image
 
 
+def _unpacked(values: Any) -> Array:
+    if isinstance(values, dict):
+        return np.frombuffer(base64.b64decode(values["bdata"]), f"<{values['dtype']}")
+    return np.array(values, float)
+
+
 @dataclass(frozen=True)
 class Axis:
     """Values are given in working units, and shown as shift + scale·value."""
@@ -87,8 +93,6 @@ class Axis:
         }
         if self.named:
             layout |= {"type": "category", "tickangle": 0}
-        if self.log:
-            layout |= {"tickformat": "~g", "dtick": "D2"}
         if self.span is not None:
             ends = self.shown(self.span)
             layout["range"] = (np.log10(ends) if self.log else ends).tolist()
@@ -110,6 +114,14 @@ class Panel:
 
     def xy(self, x: ArrayLike, y: ArrayLike) -> Trace:
         return {"x": self.x.pack(x), "y": self.y.pack(y)}
+
+    def reach(self, name: str) -> Array:
+        """The shown values that the axis "x" or "y" has to hold."""
+        axis: Axis = getattr(self, name)
+        if axis.span is not None:
+            return axis.shown(axis.span)
+        own = [trace[name] for trace in self.traces if trace["xaxis"] == f"x{self.suffix}"]
+        return np.concatenate([_unpacked(values) for values in own])
 
     def add(self, trace: Trace, name: str = "") -> int:
         traces = self.traces

@@ -26,6 +26,18 @@ def log_ticks(log: LogScale, low: float, high: float) -> dict[str, Any]:
     }
 
 
+def decade_ticks(values: Array) -> dict[str, Any]:
+    """Plotly's tick settings for a log axis that holds `values`, with few enough to read."""
+    powers = np.log10(values[np.isfinite(values) & (values > 0)])
+    decades = np.ptp(powers) if len(powers) else 0
+    ticks: dict[str, Any] = {"tickformat": "~g"}
+    if (abs(powers) > 4.5).any() and decades > 2.5:
+        ticks = {"exponentformat": "power", "minexponent": 0}
+    if decades > 0.7:  # Plotly spaces a shorter range evenly
+        ticks["dtick"] = math.ceil(decades / _MOST) if decades > 2.5 else "D2"
+    return ticks
+
+
 def uneven_ticks(at: Array, counts: Array) -> dict[str, Any]:
     """Ticks at both ends and at the roundest whole numbers, where `counts` lie `at` 0 to 1."""
     order, most = np.argsort(counts), round(counts.max())

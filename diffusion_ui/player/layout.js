@@ -14,7 +14,6 @@
       up.domain = [Math.max(top - heights[number], 0) / inner, top / inner];
       up.showticklabels = up.showline !== false; // pictures have no axes
       top -= heights[number] + gap;
-      if (up.dtick === "D2") up.dtick = 1; // there is room for whole decades only
       if (across.type === "category") across.tickfont = { size: 9 };
     });
     const tools = 26; // pixels above the legend

@@ -53,7 +53,6 @@ def trip_measures(e: Experiment, u: float | None, steps: int, solver: str) -> Fi
     axes = Axis("steps each way", log=True), Axis("mean distance", log=True)
     panel = chart.panel("Round trip's error", *axes, (0, columns))
     chart.layout["xaxis"]["tickvals"] = list(STEP_COUNTS)
-    chart.layout["yaxis"] |= {"dtick": 1, "tickformat": "", "exponentformat": "power"}
     for number, name in enumerate(SOLVERS):
         errors = [ode_trip(e, count, name).error for count in STEP_COUNTS]
         panel.add(panel.xy(STEP_COUNTS, errors) | series(number), name.title())
