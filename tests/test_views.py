@@ -94,3 +94,8 @@ def test_a_log_axis_has_fewer_ticks_a_decade_the_more_it_holds(top, step):
     chart = Chart(400)
     chart.panel("", Axis(), Axis(log=True)).line(range(4), [0, 1, top, float("inf")], "red")
     assert chart.figure()["layout"]["yaxis"].get("dtick") == step
+
+
+def test_four_samplers_race_in_one_row_in_2d():
+    layout = views.side_by_side(*[quick("ddim", PLANE)] * 4)["layout"]
+    assert layout["yaxis4"]["domain"] == layout["yaxis"]["domain"]

@@ -26,6 +26,7 @@ from diffusion_ui.figures.views.pictures import Pictures
 from diffusion_ui.figures.views.plane import Plane
 from diffusion_ui.figures.views.projection import Projection
 
+_MOST_LANES = 4  # side by side
 _TRAINING_HEIGHT = 380
 _PREVIEW = f"Its samples, in {PREVIEW_STEPS} quick steps"
 
@@ -108,7 +109,7 @@ def given_samples(e: Experiment, samples: Array) -> Figure:
 def side_by_side(*runs: Experiment, by_calls: bool = False, titles: tuple[str, ...] = ()) -> Figure:
     """Several runs that play together, on a clock of model calls or of steps."""
     view, unit = view_of(runs[0]), "model calls" if by_calls else "steps"
-    rows = math.ceil(len(runs) / view.most_lanes)
+    rows = math.ceil(len(runs) / _MOST_LANES)
     columns, heights = math.ceil(len(runs) / rows), view.lane_rows * rows
     chart = Chart(sum(heights) + 76 * len(heights) + 20, heights)
     finishes = [model_calls(e) if by_calls else len(e.levels) - 1 for e in runs]

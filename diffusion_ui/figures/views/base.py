@@ -38,7 +38,6 @@ class View:
 
     output_height = 420
     lane_rows: tuple[int, ...]  # the height of each row of a run's panels in a race
-    most_lanes = 4  # side by side
 
     data_picture: Callable[..., Figure] = _left_out
     forward_process: Callable[..., Figure] = _left_out

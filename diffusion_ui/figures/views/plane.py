@@ -27,7 +27,7 @@ _ARROWS = 17  # along each axis
 
 
 class Plane(View):
-    lane_rows, most_lanes = (250,), 3
+    lane_rows = (250,)
 
     def axis(self, box: Array, number: int) -> Axis:
         return data_axis(self.e, box, number)
@@ -169,6 +169,7 @@ class Plane(View):
         across = replace(across, title=self.lane_score(), ticks=False)
         up = replace(up, title="", ticks=False)
         panel = chart.panel(title, across, up, cell, row, not self.estimated)
+        chart.layout["margin"] |= {"l": 4, "r": 4}
         _shade(panel, self.truth)
         # A path runs straight between its steps, however many calls each takes.
         reached, first = np.unique(frames, return_index=True)
