@@ -9,6 +9,7 @@ from diffusion_core.sampling.runs import why_no_density
 from diffusion_ui.figures import curves, views
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
+from diffusion_ui.figures.screens import for_projector
 from diffusion_ui.figures.style import series
 
 PLANE = {"kind": "mixture", "weights": [1], "means": [[-1, 0], [1, 1]], "stds": [0.3]}
@@ -99,3 +100,10 @@ def test_a_log_axis_has_fewer_ticks_a_decade_the_more_it_holds(top, step):
 def test_four_samplers_race_in_one_row_in_2d():
     layout = views.side_by_side(*[quick("ddim", PLANE)] * 4)["layout"]
     assert layout["yaxis4"]["domain"] == layout["yaxis"]["domain"]
+
+
+def test_a_projector_leaves_room_for_the_player_and_does_not_crush_a_tall_chart():
+    e = quick("ddim")
+    assert for_projector(views.sampling(e))["layout"]["height"] < 380
+    tall = views.side_by_side(*[e] * 5)
+    assert for_projector(tall)["layout"]["height"] == tall["layout"]["height"]

@@ -2,6 +2,9 @@
 
 from diffusion_ui.figures.style import Figure, Trace
 
+_ONE_SCREEN = 520  # pixels; a taller chart is meant to be scrolled
+_ROOM, _BAR = 412, 34  # below the larger text on a screen of 720, and the player's share of it
+
 
 def for_projector(figure: Figure) -> Figure:
     """A copy with large type and thick lines."""
@@ -14,7 +17,8 @@ def for_projector(figure: Figure) -> Figure:
     layout = figure["layout"] | {"font": font}
     layout["legend"] = layout["legend"] | {"font": font}
     layout["margin"] = margin | {"l": 76, "t": margin["t"] + 10, "b": margin["b"] + 14}
-    layout["height"] = min(layout["height"], 450)  # the larger text above takes the rest
+    if layout["height"] <= _ONE_SCREEN:
+        layout["height"] = min(layout["height"], _ROOM - _BAR * ("motion" in figure))
     for name, axis in figure["layout"].items():
         if name.startswith(("xaxis", "yaxis")):
             layout[name] = axis | {
