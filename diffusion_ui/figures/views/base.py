@@ -141,7 +141,7 @@ class View:
 
 def write(panel: Panel, x: Any, y: Any, texts: Any, where: str = "top center") -> None:
     """Words or numbers at points."""
-    look = {"mode": "text", "textposition": where, "hoverinfo": "skip"}
+    look = {"mode": "text", "textposition": where, "hoverinfo": "skip", "cliponaxis": False}
     if len(texts):
         panel.add(panel.xy(x, y) | look | {"text": [str(text) for text in texts]})
 

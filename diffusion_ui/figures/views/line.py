@@ -253,10 +253,10 @@ class Line(View):
         return panel
 
     def _number_modes(self, panel: Panel) -> None:
-        x, top = self.numbered_modes()[:, 0, 0], 0.93 * np.asarray(panel.y.span)[1]
+        x, top = self.numbered_modes()[:, 0, 0], np.asarray(panel.y.span)[1]
         if len(x):
-            panel.lines(x[None], np.array([[0], [top]]), fade(GUIDE, 0.25), width=1)
-        write(panel, x, np.full(len(x), top), range(1, len(x) + 1))
+            panel.lines(x[None], np.array([[0], [0.89 * top]]), fade(GUIDE, 0.25), width=1)
+        write(panel, x, np.full(len(x), 0.95 * top), range(1, len(x) + 1), "middle center")
 
     def _marginal(self, level: Level, edges: Array) -> Array:
         return curve(marginal(self.truth, level), edges)
