@@ -24,7 +24,7 @@ _MARGIN = {"l": 4, "r": 4, "t": 48, "b": 8}  # where there are no axes and no le
 
 
 class Pictures(View):
-    output_height, lane_rows = 400, (180,)
+    output_height, lane_rows = 400, (300,)
 
     def __init__(self, e: Experiment) -> None:
         super().__init__(e)
@@ -92,8 +92,9 @@ class Pictures(View):
         self, chart: Chart, title: str, cell: Cell, row: int, frames: list[int], clock: Axis
     ) -> None:
         side = self._side_in(cell) // 2 + 1
-        panel = chart.picture_panel(title, side**2, self.shape, side, cell, row)
-        panel.moving_pictures(self._shaped(self._states(frames, side**2)), side)
+        count = side * (side + 2)
+        panel = chart.picture_panel(title, count, self.shape, side, cell, row)
+        panel.moving_pictures(self._shaped(self._states(frames, count)), side)
         chart.layout[f"xaxis{panel.suffix}"]["title"]["text"] = self.lane_score()
         chart.layout["margin"] |= _MARGIN | {"b": 36}
 
