@@ -10,7 +10,7 @@ from diffusion_ui.figures import curves, views
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
 from diffusion_ui.figures.screens import for_projector
-from diffusion_ui.figures.style import series
+from diffusion_ui.figures.style import SAMPLES, fade, series
 
 PLANE = {"kind": "mixture", "weights": [1], "means": [[-1, 0], [1, 1]], "stds": [0.3]}
 
@@ -107,3 +107,10 @@ def test_a_projector_leaves_room_for_the_player_and_does_not_crush_a_tall_chart(
     assert for_projector(views.sampling(e))["layout"]["height"] < 380
     tall = views.side_by_side(*[e] * 5)
     assert for_projector(tall)["layout"]["height"] == tall["layout"]["height"]
+
+
+@pytest.mark.parametrize("data", ["book", PLANE])
+def test_paths_have_the_colour_of_the_samples(data):
+    marks = views.sampling(quick("ddim", data))["motion"]["marks"]
+    (paths,) = [mark for mark in marks if mark["kind"] == "trails"]
+    assert paths["colour"] in (SAMPLES, fade(SAMPLES, 0.9))

@@ -13,7 +13,7 @@ from diffusion_core.sampling.runs import why_no_density
 from diffusion_ui.figures.axes import data_axis, view_box
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import GUIDE, MODEL, TRUTH, Figure, fade, series
+from diffusion_ui.figures.style import GUIDE, SAMPLES, TRUTH, Figure, fade, series
 from diffusion_ui.figures.views import view_of
 from diffusion_ui.figures.views.base import Cell
 
@@ -29,10 +29,10 @@ def paths_and_steps(*runs: Experiment, titles: tuple[str, ...], calls: int) -> F
             chart, e, f"{title}: {straightness(e):.1%} straight", (column, len(runs))
         )
         flow, steps = _tracks(*euler_paths(e)), _tracks(*euler_paths(e, calls))
-        panel.lines(steps[..., 0], steps[..., 1], fade(MODEL, 0.75), "Euler's steps", 1.2)
+        panel.lines(steps[..., 0], steps[..., 1], fade(SAMPLES, 0.75), "Euler's steps", 1.2)
         panel.lines(flow[..., 0], flow[..., 1], GUIDE, "The flow", 1.2)
         panel.cloud(flow[-1], GUIDE, "", 5)
-        panel.cloud(steps[-1], MODEL, f"After {calls} call{'s' * (calls > 1)}", 7)
+        panel.cloud(steps[-1], SAMPLES, f"After {calls} call{'s' * (calls > 1)}", 7)
     return chart.figure()
 
 

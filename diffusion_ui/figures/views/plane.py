@@ -175,7 +175,7 @@ class Plane(View):
         reached, first = np.unique(frames, return_index=True)
         steps = self.seen(particles(self.e).paths)[reached, :600].reshape(len(reached), -1)
         paths = resampled(first, steps, np.arange(len(frames))).reshape(len(frames), -1, 2)
-        panel.moving_dots(paths, fade(SAMPLES, 0.75), "Samples")
+        panel.moving_dots(paths, fade(SAMPLES, 0.55), "Samples")
         _trails(panel, paths[:, : min(self.path_count, 24)])
 
     def _difference(self, chart: Chart) -> None:
@@ -222,7 +222,7 @@ class Plane(View):
         masses = np.array([law.bin_masses(edges) for law in laws])
         peaks = np.maximum(masses.max((1, 2), keepdims=True), 1e-30)
         panel.moving_shade(self.box, masses / peaks, TRUTH, top=0.4)
-        panel.moving_dots(paths[time.shown, :_MAX_DOTS], fade(SAMPLES, 0.75), "Samples")
+        panel.moving_dots(paths[time.shown, :_MAX_DOTS], fade(SAMPLES, 0.55), "Samples")
         _trails(panel, paths[time.shown, : 10 if noisy else 40], length=4 if noisy else None)
         return panel
 
@@ -240,8 +240,8 @@ class Plane(View):
 
 
 def _trails(panel: Panel, paths: Array, length: int | None = None) -> None:
-    panel.moving_trails(paths, fade(MODEL, 0.85), "Paths", 1.3, length)
-    panel.moving_dots(paths, MODEL, size=5)
+    panel.moving_trails(paths, SAMPLES, "Paths", 1.3, length)
+    panel.moving_dots(paths, SAMPLES, size=6)
 
 
 def _masses(panel: Panel, mixture: Mixture, cells: int) -> tuple[Array, Array, Array]:
