@@ -14,12 +14,12 @@ from diffusion_core.numerics.cache import cached
 from diffusion_core.sampling.runs import particles
 from diffusion_ui.figures.chart import Chart, Gesture
 from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import SERIES, TRUTH, Figure, fade, series
+from diffusion_ui.figures.style import SERIES, TRUTH, Figure, fade
 
 _COLUMNS, _SHOWN = 5, 10
 _MOST_CLASSES = 12
 _HIDDEN = SERIES[0]
-_MARKS = dict(zip(METHODS, (3, 1, 2, 4, 6), strict=True))  # each method's series
+_MARKS = dict(zip(METHODS, (3, 1, 2, 4, 6), strict=True))  # each method's colour
 
 
 def shape_of(e: Experiment) -> tuple[int, int]:
@@ -86,19 +86,16 @@ def _draw_odds(chart: Chart, runs: tuple[Experiment, ...]) -> None:
     """Of many classes, those that the truth or a method favours most."""
     true, found = restoring.true_odds(runs[0]), [restoring.sample_odds(run) for run in runs]
     kept = np.sort(np.argsort(-np.max([true, *found], axis=0))[:_MOST_CLASSES])
-    at, up = np.arange(len(kept)), Axis("%", (0, 1.05), scale=100)
+    top = 0.25 * np.ceil(4 * np.max([true, *found]))
+    at, up = np.arange(len(kept)), Axis("%", (0, 1.05 * top), scale=100)
     panel = chart.panel("Class odds", Axis("", (-0.6, len(kept) - 0.4)), up, (1, 2))
     names = [html.escape(runs[0].source.classes[place][:12]) for place in kept]
     chart.layout[f"xaxis{panel.suffix}"] |= {"tickvals": at.tolist(), "ticktext": names}
-    bars = {"type": "bar", "marker": {"color": fade(TRUTH, 0.45)}, "hoverinfo": "y"}
-    panel.add(panel.xy(at, true[kept]) | bars, "Exact posterior")
+    bars = {"type": "bar", "marker": {"color": fade(TRUTH, 0.3)}, "hoverinfo": "y"}
+    panel.add(panel.xy(at, true[kept]) | bars | {"width": 0.92}, "Exact posterior")
+    chart.layout["barmode"], width = "overlay", 0.8 / max(len(runs), 3)
     for number, (run, odds) in enumerate(zip(runs, found, strict=True)):
-        method, aside = run.guidance.method, 0.14 * (number - (len(runs) - 1) / 2)
-        drawn = odds[kept] > 0.005
-        dots = panel.xy(at[drawn] + aside, odds[kept][drawn])
-        look = series(_MARKS[method]) | {
-            "mode": "markers",
-            "hoverinfo": "y+name",
-            "cliponaxis": False,
-        }
-        panel.add(dots | look, METHODS[method].label)
+        method, aside = run.guidance.method, width * (number - (len(runs) - 1) / 2)
+        look = {"marker": {"color": SERIES[_MARKS[method]], "line": {"width": 0}}, "width": width}
+        own = panel.xy(at + aside, odds[kept]) | bars | look | {"hoverinfo": "y+name"}
+        panel.add(own, METHODS[method].label)
