@@ -75,6 +75,8 @@ def add_lesson(tmp_path, monkeypatch):
         ("mine", "{few.tv:.2f}", "{ few.TV }", "{ few.TV } must be like"),
         ("mine", "{few.tv:.2f}", "{few steps.tv}", "{few steps.tv} must be like"),
         ("mine", "{few.tv:.2f}", "{few-steps.tv}", "'few-steps' is not one of"),
+        ("mine", "[[parts]]", "[[part]]", "it has no [[parts]]. Add at least one"),
+        ("mine", "text =", "words =", "it has no parts.1.text"),
         ("mine", "It hardly changes.", "{few.tv}", "in the question or a part"),
         ("mine", '"tune"', '"ddpm"', "the ddpm page cannot show 'few'"),
         ("mine", '"tune"', '"score"', "the score page cannot show 'few'"),

@@ -26,6 +26,10 @@ _CLAIM = re.compile(rf"{_SIDE} ([<>~]) {_SIDE}")
 _ONLY = dict.fromkeys(("ddpm", "forward", "training"), ("diffusion", "ddpm")) | {
     "score": ("score", "langevin")
 }  # pages that show one process and sampler
+_MISSING = {
+    "parts": "[[parts]]. Add at least one, with the text that explains the answer",
+    "runs": "[runs]. Add that table, with a line such as `mine = {}` for each run",
+}
 
 
 class _Strict(BaseModel):
@@ -183,6 +187,17 @@ def _number_first(path: Path) -> tuple[float, str]:
     return int(number[1]) if number else math.inf, path.stem
 
 
+def _plainly(error: ValidationError) -> str:
+    """The first fault, in a file's own terms. Parts are counted from 1."""
+    first = error.errors()[0]
+    place = ".".join(str(key + 1 if isinstance(key, int) else key) for key in first["loc"])
+    if first["type"] == "missing":
+        return f"it has no {_MISSING.get(place, place)}"
+    if first["type"] == "extra_forbidden":
+        return f"{place} is not a key of a lesson"
+    return f"{place} {first['msg'].removeprefix('Value error, ')}".strip()
+
+
 def all_lessons(own: Path | None = None) -> tuple[dict[str, Lesson], list[str]]:
     """The lessons by file name without its number, and a note on each file that is faulty."""
     extra = own or os.environ.get("DENOISE_LAB_LESSONS")
@@ -196,9 +211,7 @@ def all_lessons(own: Path | None = None) -> tuple[dict[str, Lesson], list[str]]:
                     raise ValueError(f"there is already a lesson called {name!r}. Rename the file")
                 lessons[name] = _load(path, path.stat().st_mtime)
             except ValidationError as error:
-                first = error.errors()[0]
-                place, problem = ".".join(map(str, first["loc"])), first["msg"]
-                problems.append(f"{path.name}: {place} {problem.removeprefix('Value error, ')}")
+                problems.append(f"{path.name}: {_plainly(error)}")
             except (ValueError, OSError) as error:
                 problems.append(f"{path.name}: {error}")
     return lessons, problems
