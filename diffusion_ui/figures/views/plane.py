@@ -169,7 +169,6 @@ class Plane(View):
         across = replace(across, title=self.lane_score(), ticks=False)
         up = replace(up, title="", ticks=False)
         panel = chart.panel(title, across, up, cell, row, not self.estimated)
-        chart.layout["margin"] |= {"l": 4, "r": 4}
         _shade(panel, self.truth)
         # A path runs straight between its steps, however many calls each takes.
         reached, first = np.unique(frames, return_index=True)
