@@ -91,7 +91,11 @@ def _draw_odds(chart: Chart, runs: tuple[Experiment, ...]) -> None:
     panel = chart.panel("Class odds", Axis("", (-0.6, len(kept) - 0.4)), up, (1, 2))
     names = [html.escape(runs[0].source.classes[place][:12]) for place in kept]
     chart.layout[f"xaxis{panel.suffix}"] |= {"tickvals": at.tolist(), "ticktext": names}
-    bars = {"type": "bar", "marker": {"color": fade(TRUTH, 0.3)}, "hoverinfo": "y"}
+    bars = {
+        "type": "bar",
+        "marker": {"color": fade(TRUTH, 0.25), "line": {"color": TRUTH, "width": 1}},
+        "hoverinfo": "y",
+    }
     panel.add(panel.xy(at, true[kept]) | bars | {"width": 0.92}, "Exact posterior")
     chart.layout["barmode"], width = "overlay", 0.8 / max(len(runs), 3)
     for number, (run, odds) in enumerate(zip(runs, found, strict=True)):
