@@ -13,6 +13,7 @@ from app import GROUPS
 from diffusion_core import clear_caches
 
 COMMAND = [sys.executable, "-m", "diffusion_ui.cli"]
+CHROMIUMS = "chromium", "chromium-browser", "google-chrome"
 
 
 def seconds(action):
@@ -43,9 +44,7 @@ def header(*names):
 
 
 def chromium():
-    return next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+    return next(filter(None, map(shutil.which, CHROMIUMS)), None)
 
 
 def free_port():

@@ -9,6 +9,13 @@ settings.register_profile("quick", max_examples=30, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests, or a folder's, go to one process, where they share fixtures and caches."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.split("::")[0].split("/")[1]))
+
+
 @pytest.fixture
 def book():
     return Experiment.from_dict(BOOK_SETTINGS)

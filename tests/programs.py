@@ -7,7 +7,7 @@ import pytest
 
 
 def needed(*names):
-    """The path of the first of these that is installed. Call it as the test module loads."""
+    """The path of the first of these that is installed."""
     folders = os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])  # where Debian puts nginx
     for name in names:
         if path := shutil.which(name, path=folders):

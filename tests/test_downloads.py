@@ -14,10 +14,7 @@ from diffusion_ui import player
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis
 
-pytestmark = [
-    pytest.mark.xdist_group("browser"),
-    pytest.mark.skipif(not harness.chromium(), reason="there is no Chromium on PATH"),
-]
+pytestmark = pytest.mark.skipif(not harness.chromium(), reason="there is no Chromium on PATH")
 RED, GREEN, BLUE = "#ff0000", "#00aa00", "#0000ff"
 SVG = "{http://www.w3.org/2000/svg}"
 

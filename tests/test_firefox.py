@@ -9,7 +9,6 @@ from programs import needed
 from benchmarks import harness
 
 FIREFOX = needed("firefox-esr", "firefox")
-pytestmark = pytest.mark.xdist_group("firefox")
 
 PLAYER = "document.querySelector('.lab-player')"
 READY = f"""document.querySelector('[data-test-script-state=notRunning]')

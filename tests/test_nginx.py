@@ -21,7 +21,6 @@ from websockets.sync.client import connect
 from benchmarks import harness
 
 NGINX, OPENSSL = needed("nginx"), needed("openssl")
-pytestmark = pytest.mark.xdist_group("nginx")
 
 ROOT = Path(__file__).parent.parent
 NAME = "lab.example.edu"  # only ever sent as a header: every connection goes to loopback

@@ -182,7 +182,6 @@ def site(tmp_path_factory):
     return folder / "out"
 
 
-@pytest.mark.xdist_group("browser")
 def test_the_site_is_whole_and_small(site):
     index = BeautifulSoup((site / "index.html").read_bytes(), "html.parser")
     assert len(index.select(".lessons > li")) == len(all_lessons()[0]) + 1
@@ -205,7 +204,6 @@ def tab():
         assert not faults
 
 
-@pytest.mark.xdist_group("browser")
 def test_predict_reveal_and_play_from_the_disk(site, tab):
     tab.goto((site / "index.html").as_uri())
     tab.get_by_role("link", name="Mine").click()
@@ -228,7 +226,6 @@ def test_predict_reveal_and_play_from_the_disk(site, tab):
     expect(tab.locator("#verdict")).to_contain_text("You predicted it.")
 
 
-@pytest.mark.xdist_group("browser")
 def test_sliders_move_as_they_are_dragged_in_a_hosted_frame(tmp_path, tab):
     publish(tmp_path, CHAIN, "sampler.step=0.0001,0.001,50", "seed=0,1")
     frame = '<iframe src="out/index.html" sandbox="allow-scripts" width=1200 height=740></iframe>'

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from test_browser import button, chrome, profile, url, visit  # noqa: F401
 
 from benchmarks.harness import drag, repaint
 from diffusion_ui import player
@@ -14,7 +13,8 @@ from diffusion_ui.figures.chart import Chart, Gesture
 from diffusion_ui.figures.motion import still
 from diffusion_ui.figures.panel import Axis
 
-pytestmark = pytest.mark.xdist_group("browser")
+from .actions import button
+
 PLAYER = "document.querySelector('.lab-player').player"
 
 
@@ -39,7 +39,7 @@ def test_a_gesture_that_makes_no_sense_is_dropped(junk):
     assert Gesture.on(two_frames(), junk) is None
 
 
-def test_marks_lie_on_plotlys_axes_and_gestures_come_back_in_working_units(visit, tmp_path):  # noqa: F811
+def test_marks_lie_on_plotlys_axes_and_gestures_come_back_in_working_units(visit, tmp_path):
     page = f"<meta charset=utf-8><script>{player.script()}</script>{player.embed(two_frames(), '')}"
     (tmp_path / "page.html").write_text(page, encoding="utf-8")
     tab = visit((tmp_path / "page.html").as_uri(), offline=True)
@@ -67,8 +67,8 @@ def test_marks_lie_on_plotlys_axes_and_gestures_come_back_in_working_units(visit
 
 
 @pytest.mark.parametrize("path", ["/?data.kind=ring", "/samplers"])
-def test_it_resumes_and_loops_without_the_server(visit, url, path):  # noqa: F811
-    tab = visit(url + path, reduced_motion="reduce")
+def test_it_resumes_and_loops_without_the_server(visit, url, path):
+    tab = visit(url + path)
     tab.context.set_offline(True)
     picture = f"{PLAYER}.over.toDataURL()"
     final = tab.evaluate(picture)
@@ -77,12 +77,20 @@ def test_it_resumes_and_loops_without_the_server(visit, url, path):  # noqa: F81
     paused = tab.evaluate(f"{PLAYER}.pause(), {PLAYER}.time")
     assert tab.evaluate(picture) != final
     assert tab.evaluate(f"{PLAYER}.button.click(), {PLAYER}.time") == paused
-    tab.wait_for_function(f"final => {picture} == final", arg=final)
+    tab.evaluate(f"{PLAYER}.seek({PLAYER}.frames - 2)")
+    tab.wait_for_function(f"final => {picture} == final", arg=final, polling=100)
     tab.wait_for_function(f"{PLAYER}.time < {PLAYER}.frames / 2")
 
 
-def test_it_keeps_its_place_and_works_by_keyboard_and_in_fullscreen(visit, url):  # noqa: F811
-    tab = visit(url, reduced_motion="reduce")
+def test_the_first_page_plays_by_itself(visit, url):
+    tab = visit(f"{url}/data")
+    tab.emulate_media(reduced_motion="no-preference")
+    tab.goto(url)
+    expect(button(tab, "Pause")).to_be_visible()
+
+
+def test_it_keeps_its_place_and_works_by_keyboard_and_in_fullscreen(visit, url):
+    tab = visit(url)
     assert not tab.evaluate(f"{PLAYER}.playing")
     time = tab.get_by_role("slider", name="Time", exact=True)
     for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"):
@@ -105,7 +113,7 @@ def test_it_keeps_its_place_and_works_by_keyboard_and_in_fullscreen(visit, url):
     expect(button(tab, "Pause")).to_be_visible()
 
 
-def test_a_finger_plays_and_scrubs(visit, url):  # noqa: F811
+def test_a_finger_plays_and_scrubs(visit, url):
     phone = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
     tab = visit(url, reduced_motion="reduce", **phone)
     tab.get_by_role("slider", name="Time", exact=True).tap()

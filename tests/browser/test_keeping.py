@@ -5,26 +5,20 @@ import json
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from test_browser import button, chrome, download, go, numbers, profile, url  # noqa: F401
 
 from benchmarks import harness
 from benchmarks.harness import click, drag, page_link, repaint, settle
 from diffusion_core import Experiment
 
-pytestmark = pytest.mark.xdist_group("browser")
+from .actions import button, choose, download, go, numbers
 
 
 @pytest.fixture
-def tab(profile):  # noqa: F811
+def tab(profile):
     page = profile.new_page()
     yield page
     expect(page.get_by_test_id("stException")).to_have_count(0)
     page.close()
-
-
-@pytest.fixture
-def site(url):  # noqa: F811
-    return url
 
 
 def saved(tab):
@@ -35,10 +29,6 @@ def saved(tab):
 def load(tab, address=None):
     tab.goto(address) if address else (saved(tab), tab.reload())
     saved(tab)
-
-
-def show(tab, name):
-    click(tab, tab.get_by_role("radio", name=name, exact=True))
 
 
 def data_in_use(tab):
@@ -61,11 +51,10 @@ def draw(tab):
     tab.mouse.up()
 
 
-def test_points_file_and_settings_survive_a_reload_and_a_restart(tab, tmp_path):
+def test_points_file_and_settings_survive_a_reload_and_a_restart(tab, tmp_path, spare_port):
     points = np.random.default_rng(0).normal(size=(300, 2))
     np.savetxt(tmp_path / "mine.csv", points, delimiter=",", header="=1+1,b", comments="")
-    port = harness.free_port()
-    with harness.server(port=port) as (address, _):
+    with harness.server(port=spare_port) as (address, _):
         load(tab, f"{address}/data?view.data_tab=upload&seed=7")
         tab.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
         button(tab, "Use these points").click()
@@ -75,7 +64,7 @@ def test_points_file_and_settings_survive_a_reload_and_a_restart(tab, tmp_path):
         tab.route("**/kept/**", lambda route: route.abort(), times=1)  # a fickle connection
         load(tab)
         assert numbers(tab) == before and "never enter" not in tab.inner_text("body")
-    with harness.server(port=port):
+    with harness.server(port=spare_port):
         tab.wait_for_selector("[data-test-connection-state=CONNECTED]")
         tab.get_by_role("link", name="Data").click()
         expect(button(tab, "Remove mine.csv")).to_be_visible()
@@ -91,18 +80,18 @@ def test_points_file_and_settings_survive_a_reload_and_a_restart(tab, tmp_path):
         assert "\u2060=1+1" in table and "\u2060-" not in table
 
 
-def test_mixture_edits_and_strokes_survive_and_keep_apart(tab, site):
-    load(tab, f"{site}/data?view.data_tab=mixture")
+def test_mixture_edits_and_strokes_survive_and_keep_apart(tab, url):
+    load(tab, f"{url}/data?view.data_tab=mixture")
     type_weight(tab, "3")
-    show(tab, "Draw")
-    show(tab, "Mixture")
+    choose(tab, "Draw")
+    choose(tab, "Mixture")
     load(tab)
     expect(tab.get_by_test_id("glide-cell-1-0")).to_have_text("3")
     type_weight(tab, "5")
     button(tab, "Use this mixture").click()
     expect(tab.get_by_text("In use on every page")).to_be_visible()
     tab.wait_for_url("**data.weights=5*")
-    show(tab, "Draw")
+    choose(tab, "Draw")
     draw(tab)
     expect(button(tab, "Use this drawing")).to_be_visible()
     load(tab)
@@ -114,37 +103,37 @@ def test_mixture_edits_and_strokes_survive_and_keep_apart(tab, site):
     tab.wait_for_url("**data.weights=5*")
 
 
-def test_a_link_wins_and_can_be_undone_and_another_tab_starts_afresh(tab, site):
-    load(tab, f"{site}/?seed=7")
+def test_a_link_wins_and_can_be_undone_and_another_tab_starts_afresh(tab, url):
+    load(tab, f"{url}/?seed=7")
     repaint(tab, lambda: drag(tab, "diffusion.schedule.beta", 3))
     other = tab.context.new_page()
-    load(other, site)
+    load(other, url)
     assert "seed" not in other.url
     other.close()
-    load(tab, f"{site}/?data.kind=pair")
+    load(tab, f"{url}/?data.kind=pair")
     assert "pair" in tab.url and "seed" not in tab.url
     tab.get_by_role("button", name="Undo opening the link").click()
     tab.wait_for_url(lambda to: "seed=7" in to and "beta" in to and "pair" not in to)
 
 
-def test_unapplied_results_survive_a_reload(tab, site):
+def test_unapplied_results_survive_a_reload(tab, url):
     load(
         tab,
-        f"{site}/tune?view.tune_tab=sweep&view.sweep_points=2&diffusion.model.kind=exact&diffusion.sampler=ddim&diffusion.ddim.steps=4",
+        f"{url}/tune?view.tune_tab=sweep&view.sweep_points=2&diffusion.model.kind=exact&diffusion.sampler=ddim&diffusion.ddim.steps=4",
     )
     click(tab, button(tab, "Run sweep"))
     expect(button(tab, "Apply the lowest")).to_be_visible()
-    show(tab, "Error budget")
+    choose(tab, "Error budget")
     click(tab, button(tab, "Auto-tune"))
     expect(button(tab, "Apply")).to_be_visible()
     load(tab)
     expect(button(tab, "Apply")).to_be_visible()
-    show(tab, "Sweep")
+    choose(tab, "Sweep")
     expect(button(tab, "Apply the lowest")).to_be_visible()
     expect(tab.get_by_text("could not give back")).to_have_count(0)
 
 
-def test_work_outlasts_a_session_that_expires_offline(tab, monkeypatch):
+def test_work_outlasts_a_session_that_expires_offline(tab, monkeypatch, spare_port):
     monkeypatch.setenv("STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL", "1")
     tab.add_init_script(
         """window.WebSocket = class extends WebSocket {
@@ -154,7 +143,7 @@ def test_work_outlasts_a_session_that_expires_offline(tab, monkeypatch):
             }
         }"""
     )
-    with harness.server() as (address, _):
+    with harness.server(port=spare_port) as (address, _):
         load(tab, f"{address}/data?view.data_tab=upload&seed=7")
         tab.locator("textarea").fill("1\n2\n4\n7")
         tab.keyboard.press("Control+Enter")
@@ -171,8 +160,8 @@ def test_work_outlasts_a_session_that_expires_offline(tab, monkeypatch):
         tab.wait_for_url("**seed=7&data.kind=points")
 
 
-def test_back_leaves_the_first_page(tab, site):
-    load(tab, f"{site}/ddpm?seed=7")
+def test_back_leaves_the_first_page(tab, url):
+    load(tab, f"{url}/ddpm?seed=7")
     assert "seed=7" in tab.url
     tab.go_back()
     assert tab.url == "about:blank"

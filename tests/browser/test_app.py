@@ -1,8 +1,6 @@
 """The app in real Chromium."""
 
-import os
 import runpy
-from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
@@ -10,115 +8,43 @@ from playwright.sync_api import expect
 
 from app import PAGES
 from benchmarks import harness
-from benchmarks.harness import click, drag, page_link, repaint, run_after, settle
+from benchmarks.harness import click, drag, repaint, run_after, settle
 from diffusion_core import read_points
 from diffusion_ui import cli
 
-if not harness.chromium():
-    if os.environ.get("DENOISE_LAB_REQUIRE_PROGRAMS"):
-        raise RuntimeError("the browser tests are required, and there is no Chromium on PATH")
-    pytest.skip("there is no Chromium on PATH", allow_module_level=True)
+from .actions import (
+    address,
+    button,
+    choose,
+    download,
+    field,
+    go,
+    nudge,
+    numbers,
+    slider,
+    train,
+    type_in,
+)
 
-pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=30_000)
 PLOT = "document.querySelector('.js-plotly-plot')"
 
 
-@pytest.fixture(scope="module")
-def chrome():
-    with harness.browser() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def url():
-    with harness.server() as (address, _):
-        yield address
-
-
-@pytest.fixture(scope="module")
-def spare_port():
-    return harness.free_port()
-
-
-@pytest.fixture(scope="module")
-def profile(chrome):
-    """Shared between tests, as a browser that has the app's scripts cached loads 3× sooner."""
-    return chrome.new_context(viewport={"width": 1366, "height": 768})
-
-
-@pytest.fixture
-def visit(chrome, profile):
-    """Opens an address as a new visitor: a test's first in the usual tab, and others in a fresh
-    browser. No page may fail, or ask anything of another host."""
-    tabs, faults, usual_tab = [], [], profile.new_page()
-    checks = {
-        "pageerror": lambda error: error.message != "undefined" and faults.append(error),
-        "request": lambda r: urlsplit(r.url).hostname in (None, "localhost") or faults.append(r),
-    }
-
-    def open_address(address, **options):
-        tab = harness.new_tab(chrome, **options) if tabs or options else usual_tab
-        tabs.append(tab)
-        for event, check in checks.items():
-            tab.on(event, check)
-        tab.goto(address)
-        if address.startswith("http"):
-            settle(tab)
-            tab.wait_for_function("window.denoiseLab")
-        return tab
-
-    yield open_address
-    for tab in tabs:
-        for event, check in checks.items():
-            tab.remove_listener(event, check)
-        if tab is usual_tab:
-            tab.context.set_offline(False)
-        else:
-            tab.context.close()
-    usual_tab.close()
-    assert not faults
-
-
-def button(tab, name):
-    return tab.get_by_role("button", name=name, exact=True)
-
-
-def numbers(tab):
-    return tab.get_by_test_id("stMetricValue").all_inner_texts()
-
-
-def go(tab, page):
-    click(tab, page_link(tab, page))
-    expect(tab.get_by_role("heading", level=1)).to_have_text(
-        "From noise to data" if page == "DDPM" else page
-    )
-
-
-def train(tab):
-    click(tab, tab.get_by_role("radio", name="Network"))
-    expect(tab.get_by_text("No network trained yet")).to_be_visible()
-    button(tab, "Train").click()
-    expect(tab.get_by_text("Network trained just now")).to_be_visible()
-    settle(tab)
-
-
-def download(tab, label, folder):
-    with tab.expect_download() as event:
-        button(tab, label).click()
-    event.value.save_as(folder / event.value.suggested_filename)
-    return folder / event.value.suggested_filename
-
-
 @pytest.mark.parametrize("page", PAGES)
-def test_a_deep_link_on_a_cold_server(visit, spare_port, page):
-    with harness.server(port=spare_port) as (address, _):
-        tab = visit(f"{address}/{page}")
-        assert tab.title().startswith(PAGES[page])
-        picture = tab.locator(".js-plotly-plot, [data-testid=stImage] img").first
-        assert picture.bounding_box()["y"] < 400  # above the fold
-        expect(tab.get_by_test_id("stException")).to_have_count(0)
+def test_a_deep_link(visit, url, page):
+    tab = visit(f"{url}/{page}")
+    assert tab.title().startswith(PAGES[page])
+    picture = tab.locator(".js-plotly-plot, [data-testid=stImage] img").first
+    assert picture.bounding_box()["y"] < 400  # above the fold
+    expect(tab.get_by_test_id("stException")).to_have_count(0)
+    expect(tab.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_deep_link_on_a_cold_server(visit, spare_port):
+    with harness.server(port=spare_port) as (cold, _):
+        tab = visit(f"{cold}/tune?seed=7")
+        expect(tab.get_by_role("heading", level=1)).to_have_text("Tune")
         expect(tab.get_by_role("dialog")).to_have_count(0)
+        assert numbers(tab) and address(tab)["seed"] == "7"
 
 
 def test_a_slider_changes_the_chart_and_the_last_value_stands(visit, url):
@@ -210,7 +136,7 @@ def test_no_chart_offers_to_upload_and_an_export_requests_nothing(visit, url, tm
         assert [to for to in asked if not to.startswith(("data:", "blob:"))] == [page.as_uri()]
 
 
-def test_draw_train_and_share(visit, url):
+def test_draw_train_and_share(visit, url, spare_port):
     tab = visit(
         f"{url}/data?view.data_tab=draw&diffusion.model.iterations=300&diffusion.model.kind=exact"
     )
@@ -227,7 +153,7 @@ def test_draw_train_and_share(visit, url):
     assert np.corrcoef(x, y)[0, 1] < -0.9  # the stroke went down and to the right
     click(tab, tab.get_by_role("button", name="Share"))
     link = tab.get_by_test_id("stCode").inner_text().strip()
-    with harness.server() as (elsewhere, _):
+    with harness.server(port=spare_port) as (elsewhere, _):
         assert numbers(visit(link.replace(url, elsewhere))) == numbers(tab)
 
 
@@ -242,33 +168,6 @@ def test_training_shows_its_loss_and_stops(visit, url):
     tab.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
     settle(tab)
     expect(tab.get_by_text("No network trained yet")).to_be_visible()
-
-
-def choose(tab, *names):
-    for name in names:
-        click(tab, tab.get_by_role("radio", name=name, exact=True))
-
-
-def field(tab, label):
-    return tab.get_by_role("textbox", name=f"Type {label}", exact=True)
-
-
-def slider(tab, label):
-    return tab.locator(f'input[type=range][aria-label="{label}"]')
-
-
-def type_in(tab, label, text):
-    field(tab, label).fill(text)
-    run_after(tab, lambda: field(tab, label).press("Enter"))
-
-
-def nudge(tab, label, *keys):
-    for key in keys:
-        run_after(tab, lambda key=key: slider(tab, label).press(key))
-
-
-def address(tab):
-    return dict(parse_qsl(urlsplit(tab.url).query))
 
 
 def test_a_control_moved_away_and_back_changes_nothing(visit, url):
