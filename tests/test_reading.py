@@ -1,6 +1,8 @@
 import contextlib
 import io
+import re
 import warnings
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -330,6 +332,25 @@ def test_a_formatted_empty_cell_takes_no_room(read, cell):
     assert np.array_equal(read(workbook(POINTS.tolist(), paint), "a.xlsx")[0], POINTS)
     with pytest.raises(DataError, match=r"limit|1,000 columns"):
         read(workbook(POINTS.tolist(), lambda book: book.active.__setitem__(cell, 1)), "a.xlsx")
+
+
+@pytest.mark.parametrize("declared", [b"", b'<dimension ref="A1:B2"/>'])
+def test_a_far_cell_is_refused_whatever_size_the_sheet_declares(read, declared, monkeypatch):
+    honest = zipfile.ZipFile(
+        io.BytesIO(workbook([[1], [2]], lambda b: b.active.cell(99_999, 999, 1)))
+    )
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as edited:
+        for name in honest.namelist():
+            edited.writestr(name, re.sub(rb"<dimension[^>]*>", declared, honest.read(name)))
+    monkeypatch.delattr("diffusion_core.data.reading.workbook.CalamineWorkbook")  # never loaded
+    with pytest.raises(DataError, match="99,999 rows of 999 cells"):
+        read(file.getvalue(), "a.xlsx")
+
+
+def test_a_long_sheet_that_starts_anywhere_is_read_in_parts(read, monkeypatch):
+    monkeypatch.setattr("diffusion_core.data.reading.workbook.PART", 12)
+    content = workbook([[], [None, None, "x", "y"], *([None, None, *row] for row in POINTS)])
+    assert np.array_equal(read(content, "a.xlsx")[0], POINTS)
 
 
 def test_messages_list_names_as_prose(read):

@@ -18,7 +18,7 @@ from diffusion_ui.state.visitor import visitor
 from diffusion_ui.state.work import File, Upload
 
 if TYPE_CHECKING:
-    from diffusion_core.data.reading.cells import Grid
+    from diffusion_core.data.reading.grid import Grid
     from diffusion_core.data.reading.table import Table
 
 _MARKS = {",": "Comma: 1,5 is one and a half", ".": "Point: 1.5 is one and a half"}

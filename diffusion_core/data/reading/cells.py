@@ -1,63 +1,29 @@
-"""From a file's bytes to a grid of cells, whose rows and columns are numbered as in the file."""
+"""From a file's bytes to a grid of cells."""
 
 import csv
 import io
 import re
-import sys
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from bs4.dammit import UnicodeDammit
-from pyarrow import compute as pc
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from diffusion_core.data.points import MAX_ROWS
 from diffusion_core.data.reading import MAX_BYTES
-from diffusion_core.data.reading.memory import giving_back, joined, narrowed, packed
-from diffusion_core.data.reading.numbers import looks_numeric, parse_numbers
-from diffusion_core.data.reading.prose import listed
+from diffusion_core.data.reading.grid import (
+    HEAD,
+    MAX_LINES,
+    PART,
+    Grid,
+    as_text,
+    check_size,
+    text_columns,
+    trimmed,
+)
+from diffusion_core.data.reading.memory import giving_back
+from diffusion_core.data.reading.numbers import looks_numeric
+from diffusion_core.data.reading.workbook import read_workbook
 from diffusion_core.errors import AmbiguousDataError, DataError
-from diffusion_core.numerics.arrays import Array
-from diffusion_core.progress import Progress, report
-
-HEAD = 300  # rows from which the layout is read
-_MAX_LINES = MAX_ROWS + 1000  # with titles, headers and blank rows
-_MAX_CELLS = 20_000_000
-_PART = 200_000  # cells that are read at a time
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Grid:
-    cells: pd.DataFrame  # text, categorical if it repeats, without the empty rows and columns
-    stored: Array | None = None  # what the file stores as numbers, which is never parsed; else NaN
-    decimal: str | None = None  # the decimal mark, if the user has chosen it
-    semicolons: bool = False  # such files may well have a point between thousands
-    bare: bool = False  # an array, which has no header, index or summary
-    sheets: Sequence[str] = ()  # the visible ones
-    sheet: str | None = None
-    notes: Sequence[str] = ()
-
-    def __sizeof__(self) -> int:
-        return sys.getsizeof(self.cells) + (0 if self.stored is None else self.stored.nbytes)
-
-    def numbers(self, cells: pd.DataFrame) -> list[Array]:
-        """The columns of a part of the grid as `narrowed` numbers, NaN where there is none."""
-        if self.stored is None:
-            return list(map(narrowed, parse_numbers(cells, self.decimal, not self.semicolons)))
-        at = np.ix_(cells.index - 1, cells.columns)
-        stored = self.stored[at]
-        if self.bare:
-            return [narrowed(column.astype(float)) for column in stored.T]
-        written = cells.astype(str).where(np.isnan(stored), "")
-        return list(
-            map(narrowed, map(np.fmax, stored.T, parse_numbers(written, self.decimal, True)))
-        )
 
 
 @giving_back()
@@ -69,50 +35,10 @@ def read_grid(
     if decimal not in (None, ".", ","):
         raise DataError(f'decimal must be "." or ",", not {decimal!r}.')
     if name.lower().endswith(".xlsx"):
-        return _workbook(content, sheet, decimal)
+        return read_workbook(content, sheet, decimal)
     if sheet is not None:
         raise DataError("Only an xlsx workbook has sheets to choose from.")
     return _array(content) if name.lower().endswith(".npy") else _text(content or b"\n", decimal)
-
-
-def _check_size(rows: int, width: int) -> None:
-    if rows > _MAX_LINES:
-        raise DataError(f"The file has more than {MAX_ROWS:,} rows, which is the limit.")
-    if width > 1000:
-        raise DataError("The file has over 1,000 columns. Put each point in a row.")
-    if rows * width > _MAX_CELLS:
-        raise DataError(f"{rows:,} rows of {width} cells are too many. Remove unused columns.")
-
-
-def _trimmed(parts: Iterable[Iterable[pa.Array]], rows: int) -> pd.DataFrame:
-    """The grid's cells, from runs of rows that are given column by column."""
-    columns: dict[int, list[pa.Array]] = {}
-    used_rows, used_columns = [], set()
-    for part in parts:
-        filled: Array = np.array(False)
-        for place, cells in enumerate(part):
-            done = sum(map(len, columns.setdefault(place, [])))
-            report(Progress("Reading the file", min(done / rows, 1)))
-            text = pc.utf8_trim_whitespace(cells.fill_null(""))
-            columns[place].append(packed(text))
-            if (own := pc.binary_length(text).to_numpy() > 0).any():
-                used_columns.add(place)
-            filled = filled | own
-        used_rows.append(filled)
-    used = np.concatenate(used_rows)
-    whole = {place: joined(columns.pop(place)) for place in sorted(used_columns)}
-    grid = pd.DataFrame(whole, pd.RangeIndex(len(used)), copy=False)
-    grid = grid.set_axis(grid.index + 1)
-    return grid if used.all() else grid[used]
-
-
-def _columns(cells: pd.DataFrame) -> Iterator[pa.Array]:
-    arrays = (pa.table({"text": cells[name].array})[0] for name in cells)
-    return (array.combine_chunks() for array in arrays)
-
-
-def _as_text(numbers: Array) -> Iterator[pa.Array]:
-    return (pa.array(column.astype(float)).cast("large_string") for column in numbers.T)
 
 
 def _array(content: bytes) -> Grid:
@@ -124,49 +50,8 @@ def _array(content: bytes) -> Grid:
     if array.ndim not in (1, 2) or not array.size or len(array) <= 2 < array[0].size:
         raise DataError(f"The array must have one row for each point, not the shape {array.shape}.")
     array = array.reshape(len(array), -1)
-    _check_size(*array.shape)
-    return Grid(_trimmed([_as_text(array)], len(array)), array, bare=True)
-
-
-def _workbook(content: bytes, wanted: str | int | None, decimal: str | None) -> Grid:
-    """The wanted sheet, or else the first visible one with two rows that hold numbers."""
-    try:
-        _check_workbook(zipfile.ZipFile(io.BytesIO(content)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if not (fitting := [n for place, n in enumerate(names) if wanted in (None, place, n)]):
-            known = listed(names)
-            raise DataError(f"There is no visible sheet {wanted!r}; the workbook has {known}.")
-        for name in fitting:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            rows = sheet.to_python(skip_empty_area=False) or [[""]]
-            if sum(any(looks_numeric(str(cell)) for cell in row) for row in rows[:HEAD]) > 1:
-                break
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, CalamineError):
-        raise DataError("This is not an xlsx workbook, or it is damaged or locked.") from None
-    _check_size(len(rows), len(rows[0]))
-    cells = np.array(rows, object)
-    is_number = np.frompyfunc(lambda cell: type(cell) in (int, float), 1, 1)(cells).astype(bool)
-    stored = np.where(is_number, cells, np.nan).astype(float)
-    words = _columns(pd.DataFrame(np.where(is_number, "", cells), dtype=str))
-    text = _trimmed([map(pc.if_else, is_number.T, _as_text(stored), words)], len(rows))
-    notes = [f"Read the sheet {name!r}, one of {len(names)}."] if len(fitting) > 1 else []
-    return Grid(text, stored, decimal, sheets=names, sheet=name, notes=notes)
-
-
-def _check_workbook(archive: zipfile.ZipFile) -> None:
-    """Refuse what would not fit in memory: one far cell makes a sheet vast, unless it is empty."""
-    if sum(part.file_size for part in archive.infolist()) > 400 * 2**20:
-        raise DataError("The workbook unpacks to more than 400 MB. Save the sheet as CSV.")
-    for xml in map(archive.read, archive.namelist()):
-        for cell in rb'<dimension ref="\w+:([A-Z]+)(\d+)', rb'<c r="([A-Z]+)(\d+)"[^>/]*><[fvi]':
-            found = re.findall(cell, xml) or [(b"", 0)]
-            letters = max(column.rjust(3, b"@") for column, _ in found)
-            width = sum(26**place * (letter - 64) for place, letter in enumerate(letters[::-1]))
-            if (rows := max(int(row) for _, row in found)) * width <= _MAX_CELLS:
-                break
-        else:
-            _check_size(rows, width)
+    check_size(*array.shape)
+    return Grid(trimmed([as_text(array)], len(array)), array, bare=True)
 
 
 def _text(content: bytes, decimal: str | None) -> Grid:
@@ -187,14 +72,14 @@ def _text(content: bytes, decimal: str | None) -> Grid:
     last = text[-2000:].split("\n")[1:]  # a footnote may have more cells than the table
     width = max(len(_split(line, separator)) for line in lines + last)
     breaks = text.count("\n")
-    _check_size(_numbered_lines(text) if breaks > _MAX_LINES else breaks, width)
+    check_size(_numbered_lines(text) if breaks > MAX_LINES else breaks, width)
     options = {"dtype": str, "na_filter": False, "skip_blank_lines": False}
     options |= {"sep": separator.replace(" ", r"\s+"), "skipinitialspace": separator != "\t"}
-    options |= {"names": range(width + 2), "chunksize": max(_PART // width, 2000)}
+    options |= {"names": range(width + 2), "chunksize": max(PART // width, 2000)}
     source = io.BytesIO(text.encode())
     del text
     try:
-        cells = _trimmed(map(_columns, pd.read_csv(source, **options)), breaks + 1)
+        cells = trimmed(map(text_columns, pd.read_csv(source, **options)), breaks + 1)
     except pd.errors.ParserError as error:
         detail = re.sub(r".*C error: |Expected \d+ fields in |\n", "", str(error))
         detail = re.sub(r", saw \d+", " has too many cells", detail)
@@ -205,7 +90,7 @@ def _text(content: bytes, decimal: str | None) -> Grid:
 
 def _numbered_lines(text: str) -> int:
     """How many lines hold a digit, counted until they are too many."""
-    return sum(1 for _ in islice(re.finditer(r"\d.*\n", text), _MAX_LINES + 1))
+    return sum(1 for _ in islice(re.finditer(r"\d.*\n", text), MAX_LINES + 1))
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diffusion_core.data.labels import MAX_CLASSES, in_natural_order
-from diffusion_core.data.reading.cells import HEAD
+from diffusion_core.data.reading.grid import HEAD
 from diffusion_core.data.reading.numbers import looks_numeric
 from diffusion_core.numerics.arrays import Array
 

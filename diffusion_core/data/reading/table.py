@@ -9,8 +9,8 @@ import pandas as pd
 
 from diffusion_core.data.labels import Labels
 from diffusion_core.data.points import Points
-from diffusion_core.data.reading.cells import HEAD, Grid
 from diffusion_core.data.reading.ends import holds_names, out_of_line, unlike_rest
+from diffusion_core.data.reading.grid import HEAD, Grid
 from diffusion_core.data.reading.label_columns import LabelColumn
 from diffusion_core.data.reading.memory import giving_back, side_by_side
 from diffusion_core.data.reading.numbers import looks_numeric
