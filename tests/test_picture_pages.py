@@ -68,14 +68,17 @@ def test_a_tab_that_is_left_out_gives_way_and_returns_with_other_data():
 
 def test_each_sample_ends_beside_a_guess_that_began_as_the_mean():
     e = digits()
-    mark = views.sampling(e)["motion"]["marks"][3]  # the fourth column of pairs
-    sheet = Image.open(io.BytesIO(base64.b64decode(mark["sheet"].partition(",")[2])))
-    ink = 1 - 2 * (np.array(sheet.convert("RGBA"))[..., 0] - 16.0) / 228
-    pairs = ink.reshape(mark["frames"], 8, 17, 2, 17)[:, :, :16, :, :16].transpose(0, 3, 1, 2, 4)
-    samples = e.dataset.from_units(run(e).samples)[3::8].reshape(8, 16, 16).clip(-1, 1)
-    assert np.abs(pairs[-1] - samples).max() < 0.05
-    assert pairs[0, 0].std(0).mean() > 0.5
-    assert np.abs(pairs[0, 1] - e.dataset.truth.mean.reshape(16, 16)).mean() < 0.1
+
+    def shown(mark):
+        sheet = Image.open(io.BytesIO(base64.b64decode(mark["sheet"].partition(",")[2])))
+        grid = np.array(sheet).reshape(-1, 8, 17, 6, 17)[:, :, :16, :, :16].swapaxes(2, 3)
+        return (grid.reshape(-1, 48, 16, 16) - 1) / 15.5 - 1
+
+    noisy, guesses = map(shown, views.sampling(e)["motion"]["marks"])
+    samples = e.dataset.from_units(run(e).samples)[:48].reshape(48, 16, 16).clip(-1, 1)
+    assert np.abs([noisy[-1], guesses[-1]] - samples).max() < 0.05
+    assert noisy[0].std(0).mean() > 0.5
+    assert np.abs(guesses[0] - e.dataset.truth.mean.reshape(16, 16)).mean() < 0.1
 
 
 def test_a_long_noisy_run_stays_under_a_megabyte():

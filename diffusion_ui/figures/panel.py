@@ -16,7 +16,7 @@ from diffusion_core.data.units import LogScale
 from diffusion_core.numerics.arrays import Array
 from diffusion_ui.figures import motion
 from diffusion_ui.figures.motion import joined, png_address
-from diffusion_ui.figures.style import GUIDE, Trace, fade
+from diffusion_ui.figures.style import GUIDE, INK, Trace, fade
 from diffusion_ui.figures.ticks import log_ticks
 
 _GREYS = 32  # few enough that frames of noise stay small
@@ -32,7 +32,7 @@ def heatmap_image(values: Array, peak: float, colour: str, top: float) -> str:
     return png_address(image, transparency=(top * np.arange(256)).astype(np.uint8).tobytes())
 
 
-def _tiled(pictures: Array, columns: int) -> Image.Image:
+def _tiled(pictures: Array, columns: int, ink: str = INK) -> Image.Image:
     """(frames, n, h, w) as grids, one below another, with a clear pixel around each picture."""
     frames, count, height, width = pictures.shape
     rows = math.ceil(count / columns)
@@ -40,7 +40,8 @@ def _tiled(pictures: Array, columns: int) -> Image.Image:
     shades[:, :count, :-1, :-1] = 1.5 + (_GREYS - 1) * (pictures.clip(-1, 1) + 1) / 2
     grid = shades.reshape(frames * rows, columns, height + 1, width + 1).transpose(0, 2, 1, 3)
     image = Image.fromarray(grid.reshape(-1, columns * (width + 1)))
-    image.putpalette(np.repeat([0, *np.linspace(244, 16, _GREYS)], 3).astype(np.uint8).tobytes())
+    palette = np.linspace([244] * 3, list(bytes.fromhex(ink[1:])), _GREYS)
+    image.putpalette(bytes(3) + palette.astype(np.uint8).tobytes())
     image.info["transparency"] = 0
     return image
 
@@ -256,11 +257,9 @@ class Panel:
         look = {"source": png_address(crisp), "sizing": "stretch", "layer": "below"}
         self.images.append(axes | place | look)
 
-    def moving_pictures(self, pictures: Array, columns: int) -> None:
-        tiles, (left, _), (_, top) = (
-            _tiled(pictures, columns),
-            *np.array([self.x.span, self.y.span]),
-        )
+    def moving_pictures(self, pictures: Array, columns: int, ink: str = INK) -> None:
+        tiles = _tiled(pictures, columns, ink)
+        (left, _), (_, top) = np.array([self.x.span, self.y.span])
         x, y = left + np.array([0, tiles.width]), top - np.array([tiles.height / len(pictures), 0])
         self._move("shade", x, y, sheet=png_address(tiles), frames=len(pictures), smooth=False)
 

@@ -7,6 +7,7 @@ Trace = dict[str, Any]
 
 # Each keeps its meaning on every page, and reads on light and dark.
 TRUTH, MODEL, SAMPLES, GUIDE = "#3585dd", "#e8820c", "#17a38b", "#8b8f99"
+INK = "#101010"  # of pictures, which lie on pale paper in both themes
 SERIES: tuple[str, ...] = ("#a865d6", "#d9a521", "#e0567c", "#7d8794", "#6a9f2e")
 SERIES += ("#a9744a", "#1fb5d4", "#d63a26", "#5a5fe0", "#e68fd2", "#3f6f6a")
 DROPPED, GUESS = SERIES[0], SERIES[2]  # a particle that is followed, and the model's x̂ for it

@@ -1,8 +1,5 @@
 """Pictures: every sample is shown whole, in a grid."""
 
-from copy import copy
-from dataclasses import replace
-
 import numpy as np
 
 from diffusion_core.analysis.grids import thin
@@ -15,11 +12,10 @@ from diffusion_core.samplers.steps import Denoiser
 from diffusion_core.sampling.runs import frame_levels, particles
 from diffusion_ui.figures.chart import Chart
 from diffusion_ui.figures.panel import Axis, Panel
-from diffusion_ui.figures.style import Figure
+from diffusion_ui.figures.style import INK, MODEL, Figure
 from diffusion_ui.figures.views.base import Cell, Drop, View
 
 _FRAMES = 24  # noise does not compress, so these decide a figure's size
-_PAIR_GAP = 6  # pixels
 _MARGIN = {"l": 4, "r": 4, "t": 48, "b": 8}  # where there are no axes and no legend
 
 
@@ -64,15 +60,18 @@ class Pictures(View):
         chart.layout["margin"] |= _MARGIN
         picks = thin(len(time.shown), _FRAMES)
         frames = [time.shown[pick] for pick in picks]
-        noisy, guesses = self._states(frames, rows**2), self._guesses(frames, rows**2)
-        pairs = self._pairs(
-            chart, "From noise: each sample, and the model's guess x̂", noisy, guesses
-        )
-        columns = rows // 2
-        real = _examples(self.e.dataset, rows * columns, self.estimated)
-        title = "Your pictures" if self.estimated and self.e.dataset.pool is not None else None
-        truth = self._grid(chart, title or self.truth_name, real, columns, (1, 2))
-        _share_width(chart, pairs, truth)
+        columns = 3 * rows // 4
+        count = rows * columns
+        moving = [
+            ("From noise: the samples", self._states(frames, count), INK),
+            ("The model's guess x̂ for each", self._guesses(frames, count), MODEL),
+        ]
+        for column, (title, pictures, ink) in enumerate(moving):
+            panel = chart.picture_panel(title, count, self.shape, columns, (column, 3))
+            panel.moving_pictures(self._shaped(pictures), columns, ink)
+        real = _examples(self.e.dataset, count, self.estimated)
+        own = self.estimated and self.e.dataset.pool is not None
+        self._grid(chart, "Your pictures" if own else self.truth_name, real, columns, (2, 3))
         labels = time.labels
         return chart.figure(labels=[labels[pick] for pick in picks])
 
@@ -124,29 +123,9 @@ class Pictures(View):
                 [denoise(paths[n], levels[n]) if levels[n].noise else paths[n] for n in frames]
             )
 
-    def _pairs(self, chart: Chart, title: str, left: Array, right: Array) -> Panel:
-        """A moving grid with two pictures in each place, and a wider gap between the places."""
-        (height, width), side = self.shape, self.side
-        pitch = 2 * (width + 1) + _PAIR_GAP
-        panel = chart.picture_panel(title, side**2, (height, pitch - 1), side, (0, 2))
-        both = self._shaped(np.stack([left, right], 2))
-        for column in range(min(side, both.shape[1])):
-            strip = copy(panel)  # it draws on the same panel, from further right
-            strip.x = replace(panel.x, span=(column * pitch, (column + 1) * pitch))
-            strip.moving_pictures(both[:, column::side].reshape(len(both), -1, *self.shape), 2)
-        return panel
-
 
 def _examples(data: Dataset, count: int, pooled: bool, seed: int = 0) -> Array:
     """Draws from the truth, or the user's own pictures, which repeat if they are too few."""
     if pooled and data.pool is not None:
         return np.resize(data.pool[:count], (count, data.dim))
     return data.truth.sample(count, generator(Stream.REFERENCE, seed))
-
-
-def _share_width(chart: Chart, left: Panel, right: Panel) -> None:
-    """Split the width so that pixels are of one size in both panels."""
-    widths = np.array([np.ptp(np.asarray(panel.x.span)) for panel in (left, right)])
-    first, second = (0.97 * widths / widths.sum()).tolist()
-    chart.layout[f"xaxis{left.suffix}"]["domain"] = [0, first]
-    chart.layout[f"xaxis{right.suffix}"]["domain"] = [1 - second, 1]
