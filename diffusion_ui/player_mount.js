@@ -23,8 +23,10 @@ export default function ({ parentElement, data, setTriggerValue }) {
     for (const [old, { root, plot }] of lab.players) {
       if (lab.players.size > KEPT && !root.isConnected) Plotly.purge(plot), lab.players.delete(old);
     }
-    if (player.digest === digest) return;
-    player.digest = digest;
-    await player.show(figure);
+    if (player.digest !== digest) {
+      player.digest = digest;
+      await player.show(figure);
+    }
+    room.style.minHeight = ""; // it was kept free until the chart came
   }, () => delete window.labCharts);
 }

@@ -23,7 +23,7 @@ from diffusion_ui.figures.views.time_axis import Timeline
 
 Cell = tuple[int, int]  # (column, columns)
 Drop = tuple[float, ...]  # a particle's place on the time axis, then its coordinates; or nothing
-STAGE_HEIGHT = 426  # without the player
+STAGE_HEIGHT = 386  # without the player; the numbers below it then fit a screen of 720
 # Figures and options that need every axis of the data on show.
 _ON_EVERY_AXIS = ("drop", "flow_paths", "round_trip", "samples_file")
 _SHORT_NAMES = {"tv": "TV", "w1": "W1", "frechet": "Fréchet"}
