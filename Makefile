@@ -1,15 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv-lowest
+PYTEST := pytest -q -rs -n 2 --dist loadgroup --ignore tests/with_torch
 
-.PHONY: run test test-torch test-lowest lint benchmark animation
+.PHONY: run test test-thorough test-torch test-lowest lint benchmark animation
 
 run: .venv/.run
 	$(BIN)/denoise-lab $(ARGS)
 
 test: .venv/.dev
-	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -q -rs -n 2 --dist loadgroup \
-		--ignore tests/with_torch $(ARGS)
+	PYTHONWARNDEFAULTENCODING=1 $(BIN)/$(PYTEST) -m 'not thorough' $(ARGS)
+
+test-thorough: .venv/.dev
+	PYTHONWARNDEFAULTENCODING=1 $(BIN)/$(PYTEST) -m thorough $(ARGS)
 
 test-torch: .venv/.torch
 	$(BIN)/pytest -q -rs tests/with_torch $(ARGS)
@@ -20,7 +23,7 @@ test-lowest: .venv/.dev
 	$(BIN)/uv pip compile -q --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		pyproject.toml -o $(LOWEST)/pins.txt
 	$(BIN)/uv pip install -q --python $(LOWEST) -c $(LOWEST)/pins.txt -e '.[dev]'
-	$(LOWEST)/bin/pytest -q -rs -n 2 --dist loadgroup --ignore tests/with_torch $(ARGS)
+	$(LOWEST)/bin/$(PYTEST) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from diffusion_core import Experiment
@@ -11,6 +12,11 @@ def experiment(data="book", schedule=None, model=None, sampler=None, **rest):
     sections = {"data": data, "schedule": schedule, "model": model, "sampler": sampler}
     given = {k: {"kind": v} if isinstance(v, str) else v for k, v in sections.items() if v}
     return Experiment.from_dict(given | rest)
+
+
+def quickly(values, *kept):
+    """A test's parameters. `make test` runs those that are kept, and `test-thorough` the rest."""
+    return [pytest.param(v, marks=() if v in kept else pytest.mark.thorough) for v in values]
 
 
 def transport(e, z, skip_last=False):

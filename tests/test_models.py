@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import experiment
+from helpers import experiment, quickly
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
@@ -92,7 +92,9 @@ def test_a_network_on_the_cosine_schedule(target, most):
 
 
 @pytest.mark.parametrize("sampler", ["ddpm", "langevin"])
-@pytest.mark.parametrize("data", [name for name in PRESETS if name != "book"])
+@pytest.mark.parametrize(
+    "data", quickly([name for name in PRESETS if name != "book"], "pair", "moons")
+)
 def test_the_default_network_finds_every_mode(data, sampler):
     result = run(experiment(data, None, "network", {"kind": sampler, "n_samples": 8000}))
     found, true = result.mode_masses

@@ -5,6 +5,7 @@ import random
 
 import pytest
 from app_helpers import TABS, assert_sound, open_page
+from helpers import quickly
 
 MOVES = int(os.environ.get("WALK_MOVES", 20))
 LISTS = ["", "abc", "1", "0.0001, 100000", "3 1 0.2", "0, 0", "-1", "5,5,5", "0.3"]
@@ -44,7 +45,7 @@ def move(at, rng):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("WALK_SEEDS", 1))))
-@pytest.mark.parametrize("page", TABS)
+@pytest.mark.parametrize("page", quickly(TABS, "ddpm", "data"))
 def test_random_walk(page, seed, monkeypatch):
     monkeypatch.setenv("DENOISE_LAB_LIMIT_SCALE", "0.07")  # costly extremes meet the limit sooner
     rng, at, trail = random.Random(f"{page}{seed}"), open_page(page), []

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
+from helpers import quickly
 from sampler_loops import RIGHT, WRONG, ddim, euler
 
 from diffusion_core import check_sampler
 from diffusion_core.errors import OwnCodeError
 
 
-@pytest.mark.parametrize("name", RIGHT)
+@pytest.mark.parametrize("name", quickly(RIGHT, *list(RIGHT)[::3]))
 def test_a_right_sampler_passes_with_its_order(name):
     loop, order = RIGHT[name]
     check = check_sampler(loop)
@@ -16,7 +17,7 @@ def test_a_right_sampler_passes_with_its_order(name):
     assert order is None or check.order == pytest.approx(order, abs=0.3)
 
 
-@pytest.mark.parametrize("name", WRONG)
+@pytest.mark.parametrize("name", quickly(WRONG, *list(WRONG)[::3]))
 def test_a_fault_is_named(name):
     loop, fault = WRONG[name]
     check = check_sampler(loop)

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from helpers import experiment, transport
+from helpers import experiment, quickly, transport
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
@@ -119,7 +119,7 @@ def test_samplers_share_their_starting_noise():
 
 
 @pytest.mark.parametrize("model", [name for name in MODELS if name != "gaussian"])  # one mode
-@pytest.mark.parametrize("schedule", ["cosine", "geometric", "flow"])
+@pytest.mark.parametrize("schedule", quickly(["cosine", "geometric", "flow"], "cosine"))
 @pytest.mark.parametrize("data", ["book", "ring"])
 def test_every_combination_gives_good_samples(data, schedule, model):
     for kind in SAMPLERS:

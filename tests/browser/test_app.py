@@ -4,6 +4,7 @@ import runpy
 
 import numpy as np
 import pytest
+from helpers import quickly
 from playwright.sync_api import expect
 
 from app import PAGES
@@ -29,7 +30,7 @@ from .actions import (
 PLOT = "document.querySelector('.js-plotly-plot')"
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", quickly(PAGES, "ddpm", "lessons"))
 def test_a_deep_link(visit, url, page):
     tab = visit(f"{url}/{page}")
     assert tab.title().startswith(PAGES[page])
@@ -136,6 +137,7 @@ def test_no_chart_offers_to_upload_and_an_export_requests_nothing(visit, url, tm
         assert [to for to in asked if not to.startswith(("data:", "blob:"))] == [page.as_uri()]
 
 
+@pytest.mark.thorough
 def test_draw_train_and_share(visit, url, spare_port):
     tab = visit(
         f"{url}/data?view.data_tab=draw&diffusion.model.iterations=300&diffusion.model.kind=exact"
@@ -170,6 +172,7 @@ def test_training_shows_its_loss_and_stops(visit, url):
     expect(tab.get_by_text("No network trained yet")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_a_control_moved_away_and_back_changes_nothing(visit, url):
     tab = visit(url)
     click(tab, tab.get_by_role("button", name="Book's settings"))
@@ -186,6 +189,7 @@ def test_a_control_moved_away_and_back_changes_nothing(visit, url):
     assert not address(tab)
 
 
+@pytest.mark.thorough
 def test_a_typed_value_stays_a_stop(visit, url):
     tab = visit(f"{url}/forward")
     for label, text in (("β", "0.0234"), ("Data point x", "0.777")):
@@ -197,6 +201,7 @@ def test_a_typed_value_stays_a_stop(visit, url):
     assert address(tab)["view.x1"] == "0.777"
 
 
+@pytest.mark.thorough
 def test_tuning_explains_its_levels_and_can_be_undone(visit, url):
     tab = visit(f"{url}/tune?diffusion.ddpm.steps=10&diffusion.model.kind=exact")
     before = address(tab)
@@ -211,6 +216,7 @@ def test_tuning_explains_its_levels_and_can_be_undone(visit, url):
     assert address(tab) == before
 
 
+@pytest.mark.thorough
 def test_a_pin_keeps_its_training_points(visit, url):
     tab = visit(f"{url}/tune?view.tune_tab=compare&data.n_train=500")
     click(tab, button(tab, "Pin this run"))
@@ -218,12 +224,14 @@ def test_a_pin_keeps_its_training_points(visit, url):
     expect(tab.get_by_role("row", name="Training points 500 2000")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_a_diverging_run_is_named_and_the_race_goes_on(visit, url):
     tab = visit(f"{url}/samplers?view.samplers=ddim,langevin&diffusion.langevin.step=90")
     expect(tab.get_by_role("alert")).to_contain_text("is left out. “Step size”")
     expect(tab.get_by_role("cell", name="DDIM")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_a_refused_value_is_not_shown_and_a_notice_goes_away(visit, url):
     tab = visit(f"{url}/score?score.schedule.sigma_max=1&score.model.kind=table&data.kind=ring")
     expect(tab.get_by_text("one dimension only")).to_be_visible()
@@ -237,7 +245,7 @@ def test_a_refused_value_is_not_shown_and_a_notice_goes_away(visit, url):
         expect(slider(tab, "σ min")).to_have_attribute("aria-valuetext", used)
 
 
-@pytest.mark.parametrize("touch", [False, True])
+@pytest.mark.parametrize("touch", quickly([False, True], False))
 def test_one_click_or_tap_inside_a_cell_applies_it(visit, url, touch):
     query = "view.tune_tab=sweep&view.sweep_points=3&diffusion.model.kind=exact"
     tab = visit(f"{url}/tune?{query}", has_touch=touch)
@@ -274,6 +282,7 @@ def test_back_leaves_the_page_in_one_step(visit, url):
     expect(tab.get_by_role("slider", name="β")).to_have_attribute("aria-valuetext", "0.05")
 
 
+@pytest.mark.thorough
 def test_a_phone_needs_no_sideways_scrolling(visit, url):
     tab = visit(f"{url}/data", viewport={"width": 390, "height": 844}, has_touch=True)
     main, fits = tab.get_by_test_id("stMain"), "main => main.scrollWidth <= main.clientWidth"

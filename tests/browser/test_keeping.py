@@ -80,6 +80,7 @@ def test_points_file_and_settings_survive_a_reload_and_a_restart(tab, tmp_path, 
         assert "\u2060=1+1" in table and "\u2060-" not in table
 
 
+@pytest.mark.thorough
 def test_mixture_edits_and_strokes_survive_and_keep_apart(tab, url):
     load(tab, f"{url}/data?view.data_tab=mixture")
     type_weight(tab, "3")
@@ -103,6 +104,7 @@ def test_mixture_edits_and_strokes_survive_and_keep_apart(tab, url):
     tab.wait_for_url("**data.weights=5*")
 
 
+@pytest.mark.thorough
 def test_a_link_wins_and_can_be_undone_and_another_tab_starts_afresh(tab, url):
     load(tab, f"{url}/?seed=7")
     repaint(tab, lambda: drag(tab, "diffusion.schedule.beta", 3))
@@ -116,6 +118,7 @@ def test_a_link_wins_and_can_be_undone_and_another_tab_starts_afresh(tab, url):
     tab.wait_for_url(lambda to: "seed=7" in to and "beta" in to and "pair" not in to)
 
 
+@pytest.mark.thorough
 def test_unapplied_results_survive_a_reload(tab, url):
     load(
         tab,
@@ -133,6 +136,7 @@ def test_unapplied_results_survive_a_reload(tab, url):
     expect(tab.get_by_text("could not give back")).to_have_count(0)
 
 
+@pytest.mark.thorough
 def test_work_outlasts_a_session_that_expires_offline(tab, monkeypatch, spare_port):
     monkeypatch.setenv("STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL", "1")
     tab.add_init_script(

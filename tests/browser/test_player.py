@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+from helpers import quickly
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -66,7 +67,7 @@ def test_marks_lie_on_plotlys_axes_and_gestures_come_back_in_working_units(visit
     assert gesture.points == pytest.approx(np.array([[1, 1], [4, 100]]), rel=0.03)
 
 
-@pytest.mark.parametrize("path", ["/?data.kind=ring", "/samplers"])
+@pytest.mark.parametrize("path", quickly(["/?data.kind=ring", "/samplers"], "/samplers"))
 def test_it_resumes_and_loops_without_the_server(visit, url, path):
     tab = visit(url + path)
     tab.context.set_offline(True)
@@ -113,6 +114,7 @@ def test_it_keeps_its_place_and_works_by_keyboard_and_in_fullscreen(visit, url):
     expect(button(tab, "Pause")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_a_finger_plays_and_scrubs(visit, url):
     phone = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
     tab = visit(url, reduced_motion="reduce", **phone)

@@ -24,6 +24,7 @@ def test_the_picture_holds_still_under_the_verdict_and_the_menus_are_in_view(vis
     expect(tab.get_by_role("button", name="Python script")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.thorough
 def test_the_next_lesson_opens_at_its_question(visit, url):
     tab = visit(
         f"{url}/lessons?view.lesson=small-steps&view.revealed=true", SMALL | {"height": 400}
@@ -32,6 +33,7 @@ def test_the_next_lesson_opens_at_its_question(visit, url):
     expect(tab.get_by_role("heading", level=1)).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.thorough
 def test_dark_mode_survives_a_reload_on_another_page(visit, url):
     tab = visit(f"{url}/data", color_scheme="light")  # in a browser of its own
     tab.get_by_test_id("stMainMenu").click()
@@ -47,6 +49,7 @@ def test_dark_mode_survives_a_reload_on_another_page(visit, url):
 
 
 @pytest.mark.parametrize("path", ["forward?view.forward_tab=back", "score?view.score_tab=loss"])
+@pytest.mark.thorough
 def test_no_formula_is_cut_on_a_phone(visit, url, path):
     formulas = visit(f"{url}/{path}", {"width": 360, "height": 800}).locator(".katex-display")
     formulas.first.wait_for()
