@@ -164,14 +164,23 @@ def upload_rows(chrome, url):
             row(f"{page}, {dim}D", small, large, large / small)
 
 
+def first_chart_row(chrome, name):
+    tab, start = new_tab(chrome), time.perf_counter()
+    with server() as (url, _):
+        tab.goto(url)
+        tab.wait_for_selector(".lab-player[data-drawn]")
+        row(name, time.perf_counter() - start)
+        tab.context.close()
+
+
 def main():
     with browser() as chrome:
-        tab, start = new_tab(chrome), time.perf_counter()
+        header("from the command to the first chart, nothing cached", "s")
+        first_chart_row(chrome, "in a browser that has just started")
+        first_chart_row(chrome, "in one that has shown a page")
+        print()
         with server() as (url, _):
-            tab.goto(url)
-            tab.wait_for_selector(".lab-player[data-drawn]")
-            print(f"From the command to the first chart: {time.perf_counter() - start:.2f} s\n")
-            tab.context.close()
+            open_tab(chrome, url)[0].context.close()
             header("slider", "new settings, s", "seen before, s", "most sent, kB")
             for name, address, slider in SLIDERS:
                 slider_row(chrome, name, url + address, slider)
