@@ -70,7 +70,7 @@ def our_time_to(quality):
 
 def one_step():
     sizes, rng = (
-        trained_network(SPIRAL.replace({"model.iterations": 1})).mlp.sizes,
+        trained_network(SPIRAL.replace({"model.iterations": 1}).training).mlp.sizes,
         np.random.default_rng(0),
     )
     batch = [rng.random((512, n), np.float32) for n in (sizes[0], 2, 1)]
