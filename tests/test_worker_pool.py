@@ -77,9 +77,15 @@ def test_a_workers_time_counts_against_the_request(pool):
     assert allowance.helped > 0.5
 
 
-def test_a_lost_worker_costs_no_result_and_is_replaced(pool):
+class Unreadable:
+    def __reduce__(self):
+        return int, ("not a number",)
+
+
+@pytest.mark.parametrize("argument", [1, Unreadable()], ids=["it ends", "it cannot read"])
+def test_a_lost_worker_costs_no_result_and_is_replaced(pool, argument):
     before = worker_id(pool)
-    assert pool.run(lambda: "made here", Task("os:_exit", (1,), {}, {}, 1)) == "made here"
+    assert pool.run(lambda: "made here", Task("os:_exit", (argument,), {}, {}, 1)) == "made here"
     assert worker_id(pool) not in (before, os.getpid())
 
 

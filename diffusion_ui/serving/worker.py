@@ -95,6 +95,7 @@ def main(niceness: int) -> None:
     try:
         while True:
             idle = threading.Timer(_IDLE, os._exit, [0])
+            idle.daemon = True  # or a worker that fails would linger, with the server waiting
             idle.start()
             task = pickle.load(orders)
             idle.cancel()
