@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.guidance_kinds import METHODS
 from diffusion_ui.display import literal
+from diffusion_ui.state import links
 from diffusion_ui.state.visitor import visitor
 
 
@@ -37,3 +39,14 @@ def guidance_notice(e: Experiment) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f":violet-badge[Guided] {words}.", width="content")
         st.button("Turn guidance off", on_click=_turn_off, args=(e.process,))
+
+
+def set_guidance(e: Experiment, settings: links.Values) -> None:
+    """An observation that the data rules out, or that shows nothing, is refused."""
+    me = visitor()
+    try:
+        e.replace(settings)
+    except SettingError as error:
+        me.notes.append(links.explain(error))
+    else:
+        me.change(me.state.put({f"{e.process}.{key}": value for key, value in settings.items()}))

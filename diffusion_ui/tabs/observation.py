@@ -15,7 +15,7 @@ from diffusion_core.metrics import METRICS, Metrics
 from diffusion_core.result import run
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
-from diffusion_ui.controls.guidance import tune_button
+from diffusion_ui.controls.guidance import set_guidance, tune_button
 from diffusion_ui.controls.widgets import Scale, ladder, widget
 from diffusion_ui.display import chart, table
 from diffusion_ui.figures import observation
@@ -135,14 +135,7 @@ def _dragged(reading: Reading, gesture: Gesture) -> Reading:
 
 
 def _observe(e: Experiment, reading: Reading) -> None:
-    """An observation that the data rules out is refused, and changes nothing."""
-    me, settings = visitor(), reading.settings(e.source)
-    try:
-        e.replace(settings)
-    except SettingError as error:
-        me.notes.append(links.explain(error))
-    else:
-        me.change(me.state.put({f"{e.process}.{key}": value for key, value in settings.items()}))
+    set_guidance(e, reading.settings(e.source))
 
 
 def _reset(process: str) -> None:

@@ -7,7 +7,6 @@ import streamlit as st
 
 from diffusion_core import damage
 from diffusion_core.analysis import restoring
-from diffusion_core.errors import SettingError
 from diffusion_core.experiment import Experiment
 from diffusion_core.guidance_kinds import METHODS
 from diffusion_core.metrics import METRICS, Metrics
@@ -15,13 +14,11 @@ from diffusion_core.result import run
 from diffusion_core.settings.catalog import spec_of
 from diffusion_ui import readouts
 from diffusion_ui.controls.experiment import ExperimentControls
-from diffusion_ui.controls.guidance import tune_button
+from diffusion_ui.controls.guidance import set_guidance, tune_button
 from diffusion_ui.controls.widgets import Scale, widget
 from diffusion_ui.display import chart, table
 from diffusion_ui.figures.chart import Gesture
 from diffusion_ui.figures.restoration import restorations, shape_of, stroke_of
-from diffusion_ui.state import links
-from diffusion_ui.state.visitor import visitor
 from diffusion_ui.tabs.methods import effective_size, method_runs
 
 _ERRORS = ("w1", "frechet")
@@ -39,7 +36,8 @@ def restoration_tab(process: str) -> None:
 
     def brushed(gesture: Gesture) -> None:
         hidden = damage.hidden_pixels(e.guidance.mask, shape_of(e))
-        _change(e, "guidance.mask", damage.mask_text(damage.painted(hidden, stroke_of(e, gesture))))
+        mask = damage.mask_text(damage.painted(hidden, stroke_of(e, gesture)))
+        set_guidance(e, {"guidance.mask": mask})
 
     runs = method_runs(e)
     about = "An observed picture, its class odds, and each method's fillings beside exact draws"
@@ -57,8 +55,8 @@ def restoration_tab(process: str) -> None:
 
 def _damage_controls(e: Experiment) -> None:
     def control(key: str, value: Any, scale: Scale | None = None, **narrowed: Any) -> None:
-        spec = replace(spec_of(key), **narrowed)
-        widget(f"{e.process}.{key}", spec, value, lambda new: _change(e, key, new), None, scale)
+        flat, spec = f"{e.process}.{key}", replace(spec_of(key), **narrowed)
+        widget(flat, spec, value, lambda new: set_guidance(e, {key: new}), None, scale)
 
     own = e.guidance
     if not own.blur:
@@ -67,17 +65,6 @@ def _damage_controls(e: Experiment) -> None:
             "guidance.mask", own.mask, choices=masks | {own.mask: masks.get(own.mask, "Painted")}
         )
     control("guidance.blur", own.blur, _BLURS)
-
-
-def _change(e: Experiment, key: str, value: Any) -> None:
-    """A mask that leaves nothing to see is refused, and changes nothing."""
-    me = visitor()
-    try:
-        e.replace({key: value})
-    except SettingError as error:
-        me.notes.append(links.explain(error))
-    else:
-        me.change(me.state.put({f"{e.process}.{key}": value}))
 
 
 def _numbers(runs: list[Experiment]) -> None:
