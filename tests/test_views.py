@@ -114,3 +114,9 @@ def test_paths_have_the_colour_of_the_samples(data):
     marks = views.sampling(quick("ddim", data))["motion"]["marks"]
     (paths,) = [mark for mark in marks if mark["kind"] == "trails"]
     assert paths["colour"] in (SAMPLES, fade(SAMPLES, 0.9))
+
+
+def test_a_log_axis_may_be_empty():
+    chart = Chart(300)
+    chart.panel("Nothing yet", Axis(log=True), Axis(log=True))
+    assert chart.figure()["layout"]["xaxis"]["type"] == "log"

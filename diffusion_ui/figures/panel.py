@@ -122,7 +122,7 @@ class Panel:
         if axis.span is not None:
             return axis.shown(axis.span)
         own = [trace[name] for trace in self.traces if trace["xaxis"] == f"x{self.suffix}"]
-        return np.concatenate([_unpacked(values) for values in own])
+        return np.concatenate([np.empty(0), *map(_unpacked, own)])
 
     def add(self, trace: Trace, name: str = "") -> int:
         traces = self.traces
