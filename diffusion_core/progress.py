@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
+from diffusion_core.context import holding
+
 _QUIET = 1.0  # seconds before a bar appears
 
 
@@ -38,11 +40,8 @@ def report(progress: Progress) -> None:
 @contextmanager
 def watching(listener: Listener) -> Iterator[None]:
     """Send every report made inside the block to `listener`."""
-    token = _listener.set(listener)
-    try:
+    with holding(_listener, listener):
         yield
-    finally:
-        _listener.reset(token)
 
 
 @contextmanager

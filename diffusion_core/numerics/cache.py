@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numpy as np
 from cachetools import LRUCache
 
+from diffusion_core.context import holding
 from diffusion_core.progress import Progress, report
 
 P = ParamSpec("P")
@@ -117,11 +118,8 @@ _skip: ContextVar[Callable[[], bool]] = ContextVar("skip", default=lambda: False
 @contextmanager
 def sparing(skip: Callable[[], bool]) -> Iterator[None]:
     """Inside the block, `dispensable` work asks `skip` before it starts."""
-    token = _skip.set(skip)
-    try:
+    with holding(_skip, skip):
         yield
-    finally:
-        _skip.reset(token)
 
 
 def dispensable(function: Callable[P, T]) -> Callable[P, T | None]:

@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
+from diffusion_core.context import holding
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -17,11 +19,8 @@ _runner: ContextVar[Runner] = ContextVar("runner", default=lambda call: call())
 @contextmanager
 def run_by(runner: Runner) -> Iterator[None]:
     """Inside the block, each `portable` call goes to `runner`."""
-    token = _runner.set(runner)
-    try:
+    with holding(_runner, runner):
         yield
-    finally:
-        _runner.reset(token)
 
 
 def portable(function: Callable[P, T]) -> Callable[P, T]:

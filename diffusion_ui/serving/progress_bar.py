@@ -7,6 +7,7 @@ from contextvars import ContextVar
 
 import streamlit as st
 
+from diffusion_core.context import holding
 from diffusion_core.numerics.portable import run_by
 from diffusion_core.progress import Progress, watching
 from diffusion_ui.serving.limits import OverrunError, metered
@@ -52,12 +53,9 @@ def working(key: str = "progress", about: object = None) -> Iterator[None]:
             metered(repeat) as allowance,
             Request(lambda: allowance.used, queued) as request,
             run_by(request.run),
+            holding(_request, request),
         ):
-            token = _request.set(request)
-            try:
-                yield
-            finally:
-                _request.reset(token)
+            yield
     except OverrunError:
         st.session_state["overran"] = about
         raise
