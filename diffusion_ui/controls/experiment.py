@@ -152,7 +152,7 @@ class ExperimentControls:
         if self._flat("sampler.n_samples", e) not in state.settings:
             if e.dataset.space.binned:
                 changes |= {"sampler.n_samples": samples[e.dataset.dim - 1]} if samples else {}
-            elif chain or e.guidance.kind == "picture":  # dear runs; a grid holds 64
+            elif chain or e.guidance.kind == "picture":  # dear runs; 64 fill any grid
                 changes["sampler.n_samples"] = max(64, e.sampler.n_samples // 3)
         return e.replace(changes) if changes else e, notes
 
@@ -231,8 +231,11 @@ class ExperimentControls:
 
 def _one_sigma_t(e: Experiment) -> bool:
     """Whether all steps have the same."""
-    variances = [step_variance(*pair, e.sampler) for pair in pairwise(e.levels)]
-    return e.sampler.sigma_rule != "optimal" and math.isclose(min(variances), max(variances))
+    if e.sampler.sigma_rule == "optimal":
+        return False
+    variances = (step_variance(*pair, e.sampler) for pair in pairwise(e.levels))
+    first = next(variances)
+    return all(math.isclose(first, other) for other in variances)
 
 
 def _value(e: Experiment, key: str) -> Any:
