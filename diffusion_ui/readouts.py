@@ -28,7 +28,7 @@ def digits(value: float, count: int) -> str:
 def number(name: str, value: float | None, beside: str) -> None:
     """A number that does not exist takes no room."""
     if value is not None:
-        text = "0.0000" if name == "prior_kl" and value < 1e-4 else digits(value, 3)
+        text = f"{value:.4f}" if name == "prior_kl" and value < 1e-4 else digits(value, 3)
         labelled(METRICS[name].label, text, beside, METRICS[name].help)
 
 
