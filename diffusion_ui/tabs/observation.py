@@ -79,7 +79,7 @@ def _reading_tab(process: str, plain: Experiment) -> None:
     hint = "Click the data to move the reading" if e.source.dim == 1 else "Drag a line on the data"
     st.caption(
         f"**{hint}.** The small panels give each mode's share of the :green[samples], over its "
-        ":blue[true] share."
+        f":blue[true] share. Perfect samples score W1 {run(shown).floors['w1']:#.2g}, the floor."
     )
     _numbers(list(runs.values()))
     effective_size(runs)
